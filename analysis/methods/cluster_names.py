@@ -1,0 +1,72 @@
+"""What people call each cluster: the last step of Algorithm 5."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.methods.tables import UNKNOWN, Method
+
+RIVALS = 4
+
+
+@dataclass(frozen=True)
+class NameShare:
+    """A name, with the true synonyms that were counted with it, and its share of the answers."""
+
+    name: str
+    count: int
+    share: float
+    synonyms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ClusterName:
+    """`name` is None where the commonest answer was that people didn't know."""
+
+    name: str | None
+    answers: int
+    ranking: tuple[NameShare, ...]
+    tied: bool
+
+
+def name_clusters(
+    clusters: pd.Series, names: pd.DataFrame, method: Method
+) -> dict[object, ClusterName]:
+    """Give each cluster its most frequent name; a tie goes to a real name, then to the alphabet.
+
+    `clusters` maps images to clusters. `names` has the columns `image`, `cleaned` and `meaning`,
+    a key that true synonyms share. The robust method counts synonyms together and calls them by
+    the one that the whole study typed most, so that "sofa" and "couch" can't part two clusters.
+    Clusters with no answers are left out.
+    """
+    answers = names.assign(cluster=names["image"].map(clusters)).dropna(subset="cluster")
+    answers["name"] = answers["cleaned"]
+    if method == "robust":
+        usage = answers.groupby(["meaning", "cleaned"]).size().sort_values(
+            ascending=False, kind="stable"
+        )
+        commonest = usage.reset_index().drop_duplicates("meaning").set_index("meaning")["cleaned"]
+        answers["name"] = answers["meaning"].map(commonest)
+    counts: dict[object, dict[str, dict[str, int]]] = {}
+    sizes = answers.groupby(["cluster", "name", "cleaned"]).size()
+    for (cluster, name, typed), count in sizes.items():
+        counts.setdefault(cluster, {}).setdefault(name, {})[typed] = int(count)
+    return {cluster: _rank(spellings) for cluster, spellings in counts.items()}
+
+
+def _rank(spellings: dict[str, dict[str, int]]) -> ClusterName:
+    totals = {name: sum(typed.values()) for name, typed in spellings.items()}
+    answers = sum(totals.values())
+    order = sorted(totals, key=lambda name: (-totals[name], name == UNKNOWN, name))
+    ranking = tuple(
+        NameShare(
+            name, totals[name], totals[name] / answers, tuple(sorted(set(spellings[name]) - {name}))
+        )
+        for name in order[: RIVALS + 1]
+    )
+    return ClusterName(
+        name=None if order[0] == UNKNOWN else order[0],
+        answers=answers,
+        ranking=ranking,
+        tied=len(order) > 1 and totals[order[0]] == totals[order[1]],
+    )

@@ -1,0 +1,5 @@
+from accounts.errors import UserError
+
+
+class AnalysisError(UserError):
+    """The answers or the settings don't allow what was asked for."""

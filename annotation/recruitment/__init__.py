@@ -1,0 +1,1 @@
+"""Participants, their claims and their answers."""

@@ -1,0 +1,1 @@
+"""Studies, their slots and their label sets."""

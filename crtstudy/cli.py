@@ -1,0 +1,26 @@
+"""The entry point shared by `crtstudy`, `./run` and `manage.py`."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+OVERVIEW = """\
+usage: crtstudy COMMAND [options]
+
+  demo       build an example study with a simulated crowd, and serve it
+  serve      run the site, its workers and its scheduler
+  adduser    make a researcher's account
+  design     work out how many categories, images and people a study needs
+  analyze    analyse a study folder and write a report
+  evaluate   run a pretrained model over a folder of category folders
+
+`crtstudy COMMAND --help` explains one. `crtstudy help` also lists Django's own commands."""
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(OVERVIEW)
+        return
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crtstudy.settings")
+    execute_from_command_line(["crtstudy", *sys.argv[1:]])

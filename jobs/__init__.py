@@ -1,0 +1,1 @@
+"""Background work: state, progress, retry and recovery."""

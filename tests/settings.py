@@ -1,0 +1,28 @@
+"""The product's settings, with a data folder that is thrown away after the run."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+_home = tempfile.mkdtemp(prefix="crtstudy-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ["CRTSTUDY_HOME"] = _home
+# A researcher's own database and broker must never be what the tests write to.
+os.environ["DATABASE_URL"] = os.environ.get("CRTSTUDY_TEST_DATABASE_URL", "")
+os.environ["CELERY_BROKER_URL"] = ""
+# Playwright keeps an event loop in the tests' thread, which Django would take for async code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+
+from crtstudy.settings import *  # noqa: E402, F403
+from crtstudy.settings import DATABASES  # noqa: E402
+
+# Kept between runs, so that WordNet is fetched once.
+WORDNET_FOLDER = Path(platformdirs.user_data_dir("crtstudy")) / "wordnet"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, because an in-memory database has none of the locking that the product relies on.
+    DATABASES["default"]["TEST"] = {"NAME": str(Path(_home) / "test.sqlite3")}
