@@ -1,0 +1,32 @@
+"""SymSpell's English dictionary. Its word counts load quickly; its search index takes seconds."""
+
+from functools import cache
+from importlib.resources import files
+
+from symspellpy import SymSpell, Verbosity
+
+MAX_EDITS = 2
+
+
+@cache
+def load_counts() -> dict[str, int]:
+    text = (files("symspellpy") / "frequency_dictionary_en_82_765.txt").read_text("utf-8-sig")
+    return {word: int(count) for word, count in map(str.split, text.splitlines())}
+
+
+@cache
+def load_index() -> SymSpell:
+    index = SymSpell(max_dictionary_edit_distance=MAX_EDITS)
+    for word, count in load_counts().items():
+        index.create_dictionary_entry(word, count)
+    return index
+
+
+def find_nearest(word: str, edits: int = MAX_EDITS) -> list[str]:
+    """The words that are the fewest edits away, and at most `edits`, commonest first."""
+    return [found.term for found in load_index().lookup(word, Verbosity.CLOSEST, edits)]
+
+
+def segment(text: str) -> str:
+    """SymSpell's word segmentation, which respells as it goes."""
+    return load_index().word_segmentation(text).corrected_string
