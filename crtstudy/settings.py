@@ -138,6 +138,17 @@ CELERY_TASK_PUBLISH_RETRY = False
 
 JOB_HEARTBEAT_SECONDS = env.float("CRTSTUDY_HEARTBEAT_SECONDS", 5)
 JOB_ATTEMPTS = 3
+# Each kind's function and queue. Models have a queue of their own, so they hold up nothing else.
+JOB_KINDS = {
+    "import_dataset": ("annotation.datasets.importing.import_dataset", "default"),
+    "design_study": ("analysis.designing.design_study", "default"),
+    "analyse_study": ("analysis.publishing.analyse_study", "default"),
+    "evaluate_model": ("inference.evaluating.evaluate_model", "models"),
+}
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "jobs.sweep", "schedule": 10, "options": {"expires": 10}},
+}
 
 LOGGING = {
     "version": 1,

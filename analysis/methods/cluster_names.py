@@ -42,8 +42,10 @@ def name_clusters(
     answers = names.assign(cluster=names["image"].map(clusters)).dropna(subset="cluster")
     answers["name"] = answers["cleaned"]
     if method == "robust":
-        usage = answers.groupby(["meaning", "cleaned"]).size().sort_values(
-            ascending=False, kind="stable"
+        usage = (
+            answers.groupby(["meaning", "cleaned"])
+            .size()
+            .sort_values(ascending=False, kind="stable")
         )
         commonest = usage.reset_index().drop_duplicates("meaning").set_index("meaning")["cleaned"]
         answers["name"] = answers["meaning"].map(commonest)

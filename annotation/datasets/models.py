@@ -1,0 +1,63 @@
+import uuid
+
+from django.db import models
+
+from accounts.models import Team
+
+
+class Dataset(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="datasets")
+    name = models.CharField(max_length=200)
+    ready = models.BooleanField(default=False, help_text="Its import has finished.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Category(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="categories")
+    name = models.CharField(max_length=255)
+    concept = models.CharField(max_length=9, blank=True, help_text="A WordNet 3.0 noun id.")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="category_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Image(models.Model):
+    """An upright picture with no metadata. Its key and its files say nothing of its category."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="images")
+    category = models.ForeignKey(Category, models.CASCADE, related_name="images")
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    name = models.TextField(help_text="Its path in the imported folder, and its id in exports.")
+    file = models.FileField()
+    thumbnail = models.FileField()
+    width = models.PositiveIntegerField(help_text="Upright, before any reduction.")
+    height = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64, help_text="SHA-256 of the imported file.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="image_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SkippedFile(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="skipped")
+    name = models.TextField()
+    reason = models.TextField()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,64 @@
+"""Decoding a picture as people see it, and encoding it again with no metadata."""
+
+import contextlib
+import io
+from pathlib import Path
+from typing import IO
+
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from accounts.errors import UserError
+
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
+MAX_PIXELS = 80_000_000
+FULL_SIDE = 2048
+THUMBNAIL_SIDE = 320
+
+
+class PictureError(UserError):
+    pass
+
+
+def open_picture(source: Path | IO[bytes]) -> Image.Image:
+    """Return the picture upright, in sRGB, with any transparency laid on white."""
+    try:
+        with Image.open(source, formats=FORMATS) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            return _convert(ImageOps.exif_transpose(picture))
+    except UnidentifiedImageError:
+        raise PictureError("not a JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF image") from None
+    except Image.DecompressionBombError:
+        raise PictureError(f"larger than {MAX_PIXELS // 10**6} megapixels") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise PictureError(f"a damaged image ({error})") from None
+
+
+def _convert(picture: Image.Image) -> Image.Image:
+    profile = picture.info.get("icc_profile")
+    if picture.mode.startswith("I"):
+        # A plain conversion would clip 16-bit grey, and turn nearly all of it white.
+        picture = picture.convert("I").point(lambda value: value / 257).convert("L")
+    if picture.has_transparency_data:
+        white = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
+    if profile and picture.mode in ("RGB", "CMYK"):
+        # The profile is about to be stripped, and without it a phone's colours would fade.
+        # Browsers ignore one that is broken, and so do we.
+        with contextlib.suppress(ImageCms.PyCMSError):
+            srgb = ImageCms.createProfile("sRGB")
+            converted = ImageCms.profileToProfile(
+                picture, io.BytesIO(profile), srgb, outputMode="RGB"
+            )
+            picture = converted or picture
+    return picture.convert("RGB")
+
+
+def encode_picture(picture: Image.Image, side: int, quality: int = 92) -> bytes:
+    """A JPEG of at most `side` pixels each way."""
+    reduced = picture.copy()
+    reduced.info = {}
+    reduced.thumbnail((side, side), Image.Resampling.LANCZOS)
+    encoded = io.BytesIO()
+    reduced.save(encoded, "JPEG", quality=quality, subsampling="4:4:4")
+    return encoded.getvalue()

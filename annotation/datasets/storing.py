@@ -1,0 +1,38 @@
+"""Keeping an image's files, and sending them to a browser."""
+
+import hashlib
+import io
+import uuid
+
+from django.core.files.base import ContentFile
+from django.http import FileResponse
+
+from annotation.datasets.models import Category, Image
+from annotation.datasets.pictures import FULL_SIDE, THUMBNAIL_SIDE, encode_picture, open_picture
+
+
+def store_image(content: bytes, name: str, category: Category) -> Image:
+    """Write the image's files, and return its row, not yet saved."""
+    picture = open_picture(io.BytesIO(content))
+    key = uuid.uuid4()
+    image = Image(
+        dataset_id=category.dataset_id,
+        category=category,
+        key=key,
+        name=name,
+        width=picture.width,
+        height=picture.height,
+        digest=hashlib.sha256(content).hexdigest(),
+    )
+    stem = f"images/{key.hex[:2]}/{key.hex}"
+    image.file.save(f"{stem}.jpg", ContentFile(encode_picture(picture, FULL_SIDE)), save=False)
+    small = encode_picture(picture, THUMBNAIL_SIDE, quality=82)
+    image.thumbnail.save(f"{stem}-small.jpg", ContentFile(small), save=False)
+    return image
+
+
+def send_image(image: Image, *, small: bool) -> FileResponse:
+    stored = image.thumbnail if small else image.file
+    response = FileResponse(stored.open("rb"), content_type="image/jpeg")
+    response["Cache-Control"] = "private, max-age=86400, immutable"
+    return response

@@ -1,0 +1,127 @@
+from django.db import models
+
+from accounts.models import Team
+from annotation.datasets.models import Category, Dataset, Image
+
+
+class Study(models.Model):
+    """Launching freezes its images, its tasks and its slots."""
+
+    class Kind(models.TextChoices):
+        CRT = "crt", "Cognitive Relevance Transform"
+        PREFERENCE = "preference", "Preference between old and new labels"
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        RUNNING = "running"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="studies")
+    dataset = models.ForeignKey(Dataset, models.RESTRICT, related_name="studies")
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.CRT)
+    state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
+    seed = models.PositiveIntegerField(default=0)
+    plan = models.JSONField(default=dict, help_text="What the researcher asked for: a Plan.")
+    design = models.JSONField(null=True, help_text="What the plan came to, once slots are dealt.")
+    images = models.ManyToManyField(Image, related_name="studies")
+    categories = models.ManyToManyField(Category, related_name="studies")
+    source = models.ForeignKey(
+        "LabelSet",
+        models.RESTRICT,
+        null=True,
+        related_name="follow_ups",
+        help_text="The earlier result that a follow-up study builds on.",
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+    launched_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Task(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="tasks")
+    position = models.PositiveSmallIntegerField(help_text="From 0.")
+    kind = models.CharField(max_length=30, help_text="A key of annotation.task_types.TASK_TYPES.")
+    settings = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["study", "position"], name="task_order")]
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+class Population(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="populations")
+    name = models.CharField(max_length=100)
+    language = models.CharField(max_length=15, default="en")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="population_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Slot(models.Model):
+    """The work of one participant, dealt ahead of time. Lower numbers are handed out first."""
+
+    population = models.ForeignKey(Population, models.CASCADE, related_name="slots")
+    number = models.PositiveIntegerField()
+    arm = models.CharField(max_length=30, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["population", "number"], name="slot_order")]
+
+    def __str__(self) -> str:
+        return f"slot {self.number}"
+
+
+class Item(models.Model):
+    """One thing to answer in one task of a slot."""
+
+    slot = models.ForeignKey(Slot, models.CASCADE, related_name="items")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="items")
+    image = models.ForeignKey(Image, models.RESTRICT, related_name="items")
+
+    def __str__(self) -> str:
+        return f"item {self.pk}"
+
+
+class LabelSet(models.Model):
+    """A published version of a population's labels. It never changes."""
+
+    population = models.ForeignKey(Population, models.CASCADE, related_name="label_sets")
+    version = models.PositiveIntegerField()
+    simulated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["population", "version"], name="label_set_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.population}, version {self.version}"
+
+
+class Label(models.Model):
+    label_set = models.ForeignKey(LabelSet, models.CASCADE, related_name="labels")
+    image = models.ForeignKey(Image, models.RESTRICT, related_name="labels")
+    text = models.TextField()
+    named = models.BooleanField(default=True, help_text="False where people found no name.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["label_set", "image"], name="label_once")]
+
+    def __str__(self) -> str:
+        return self.text

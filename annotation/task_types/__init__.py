@@ -1,0 +1,20 @@
+"""The kinds of task. A new one takes a module, a template, a script and a line in this list."""
+
+from annotation.studies.models import Task
+from annotation.task_types.base import TaskType
+from annotation.task_types.classification import Classification
+from annotation.task_types.grouping import Grouping
+from annotation.task_types.naming import Naming
+from annotation.task_types.preference import Preference
+
+_KINDS: list[type[TaskType]] = [
+    Grouping,
+    Naming,
+    Classification,
+    Preference,
+]
+TASK_TYPES = {kind.name: kind for kind in _KINDS}
+
+
+def load_task_type(task: Task) -> TaskType:
+    return TASK_TYPES[task.kind](task)

@@ -1,0 +1,46 @@
+"""Choosing between a picture's old and new label (Cognitive Relevance Transform, §6.4)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils.crypto import salted_hmac
+
+from annotation.studies.models import Item, Label
+from annotation.task_types.base import InvalidAnswerError, TaskType, Value
+
+
+class Preference(TaskType):
+    """An answer is `{"side": 0}` or `{"side": 1}`; the browser never learns which label is new."""
+
+    name = "preference"
+    columns = ("choice",)
+
+    def read_answer(self, sent: Value, item: Item, token: str) -> Value:
+        side = sent.get("side")
+        if type(side) is not int or side not in (0, 1):
+            raise InvalidAnswerError("A side must be 0 or 1.")
+        return {"side": side, "choice": _order_sides(item, token)[side]}
+
+    def describe(self, items: Sequence[Item], token: str) -> dict[str, Any]:
+        labels = Label.objects.filter(
+            label_set__follow_ups=self.task.study_id, image__in=[item.image_id for item in items]
+        )
+        # New labels are in lower case, so a capital would give the old one away.
+        texts = {
+            image: {"original": old.lower(), "transformed": new.lower()}
+            for image, old, new in labels.values_list("image", "image__category__name", "text")
+        }
+        return {
+            "labels": {
+                item.pk: [texts[item.image_id][side] for side in _order_sides(item, token)]
+                for item in items
+            }
+        }
+
+    def recall(self, value: Value) -> Value:
+        return {"side": value["side"]}
+
+
+def _order_sides(item: Item, token: str) -> tuple[str, str]:
+    swapped = salted_hmac("preference", f"{token}:{item.pk}").digest()[0] % 2
+    return ("transformed", "original") if swapped else ("original", "transformed")

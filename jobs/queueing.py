@@ -1,0 +1,101 @@
+"""Starting jobs, and starting them again."""
+
+import logging
+from datetime import timedelta
+from typing import Any, Protocol
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from jobs.models import Job
+
+logger = logging.getLogger(__name__)
+
+MISSED_HEARTBEATS = 6
+
+
+class Subject(Protocol):
+    """What a job works on: a dataset or a study."""
+
+    pk: Any
+    team_id: Any
+
+
+def name_subject(subject: Subject) -> str:
+    return f"{type(subject).__name__.lower()}:{subject.pk}"
+
+
+def list_jobs(subject: Subject) -> QuerySet[Job]:
+    return Job.objects.filter(subject=name_subject(subject))
+
+
+def start_job(kind: str, subject: Subject, title: str, **arguments: Any) -> Job:
+    """Queue a job, unless the very same one is still waiting, as after a double click."""
+    waiting = list_jobs(subject).filter(kind=kind, state=Job.State.QUEUED)
+    if twin := next((job for job in waiting if job.arguments == arguments), None):
+        return twin
+    job = Job.objects.create(
+        team_id=subject.team_id,
+        kind=kind,
+        title=title,
+        subject=name_subject(subject),
+        arguments=arguments,
+    )
+    transaction.on_commit(lambda: _send(job))
+    return job
+
+
+def retry_job(job: Job) -> None:
+    _queue_again(job, Job.objects.filter(state=Job.State.FAILED), interruptions=0)
+
+
+def sweep_jobs() -> None:
+    """Recover the jobs whose worker died, and those whose message was lost."""
+    now = timezone.now()
+    patience = timedelta(seconds=settings.JOB_HEARTBEAT_SECONDS * MISSED_HEARTBEATS)
+    silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - patience)
+    for job in silent:
+        if job.interruptions + 1 < settings.JOB_ATTEMPTS:
+            _queue_again(job, silent, interruptions=F("interruptions") + 1)
+        else:
+            silent.filter(pk=job.pk).update(
+                state=Job.State.FAILED,
+                finished_at=now,
+                error=f"The worker stopped in the middle of this job {settings.JOB_ATTEMPTS} "
+                "times. It may have run out of memory.",
+            )
+    for job in Job.objects.filter(state=Job.State.QUEUED):
+        # The wait doubles each time, so a job behind a long one doesn't flood the queue.
+        if job.sent_at is None or now - job.sent_at > max(patience, job.sent_at - job.queued_at):
+            _send(job)
+
+
+def _queue_again(job: Job, expected: QuerySet[Job], **changes: Any) -> None:
+    if expected.filter(pk=job.pk, attempt=job.attempt).update(
+        state=Job.State.QUEUED,
+        attempt=job.attempt + 1,
+        queued_at=timezone.now(),
+        sent_at=None,
+        finished_at=None,
+        error="",
+        step="",
+        done=0,
+        total=0,
+        **changes,
+    ):
+        job.refresh_from_db()
+        transaction.on_commit(lambda: _send(job))
+
+
+def _send(job: Job) -> None:
+    _, queue = settings.JOB_KINDS[job.kind]
+    try:
+        current_app.send_task("jobs.run", args=(job.pk, job.attempt), queue=queue)
+    except OperationalError as error:
+        logger.warning("Job %s waits for the broker to come back: %s", job.pk, error)
+    else:
+        Job.objects.filter(pk=job.pk, attempt=job.attempt).update(sent_at=timezone.now())

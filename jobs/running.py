@@ -1,0 +1,103 @@
+"""One attempt at a job, inside a worker."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from accounts.errors import UserError
+from jobs.models import Job
+
+logger = logging.getLogger(__name__)
+
+REPORT_INTERVAL_SECONDS = 0.3
+
+
+class SupersededError(Exception):
+    """A later attempt has taken the job over, so this one must write nothing more."""
+
+
+class Attempt:
+    """A job's function gets this as its first argument, to report progress and to write."""
+
+    def __init__(self, job_id: int, number: int) -> None:
+        self.row = Job.objects.filter(pk=job_id, attempt=number, state=Job.State.RUNNING)
+        self._last_report = ("", 0.0)
+
+    def report(self, step: str, done: int = 0, total: int = 0) -> None:
+        last_step, last_time = self._last_report
+        if step != last_step or time.monotonic() - last_time > REPORT_INTERVAL_SECONDS:
+            self._last_report = (step, time.monotonic())
+            self._update(step=step, done=done, total=total)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that only the latest attempt can enter."""
+        with transaction.atomic():
+            self._update(heartbeat_at=timezone.now())
+            yield
+            # A long write keeps the heartbeat out, and must not look like a dead worker after.
+            self._update(heartbeat_at=timezone.now())
+
+    @contextmanager
+    def finishing(self) -> Iterator[None]:
+        """Write the result and mark the job done together, so that there is exactly one result."""
+        with transaction.atomic():
+            self._update(state=Job.State.DONE, step="", finished_at=timezone.now())
+            yield
+
+    def _update(self, **changes: object) -> None:
+        if not self.row.update(**changes):
+            raise SupersededError
+
+
+def run_job(job_id: int, number: int) -> None:
+    """Run the job if this attempt is still waiting; a message delivered twice does nothing."""
+    now = timezone.now()
+    waiting = Job.objects.filter(pk=job_id, attempt=number, state=Job.State.QUEUED)
+    if not waiting.update(state=Job.State.RUNNING, started_at=now, heartbeat_at=now):
+        return
+    job = Job.objects.get(pk=job_id)
+    attempt = Attempt(job_id, number)
+    state, message = Job.State.DONE, ""
+    try:
+        with _beating(attempt):
+            function, _ = settings.JOB_KINDS[job.kind]
+            import_string(function)(attempt, **job.arguments)
+    except SupersededError:
+        return
+    except UserError as error:
+        state, message = Job.State.FAILED, str(error)
+    except Exception as error:
+        # Whatever went wrong, the researcher must see a failure and not a job that runs for ever.
+        logger.exception("Job %s failed", job_id)
+        state, message = Job.State.FAILED, f"Unexpected error: {type(error).__name__}: {error}"
+    attempt.row.update(state=state, error=message, step="", finished_at=timezone.now())
+
+
+@contextmanager
+def _beating(attempt: Attempt) -> Iterator[None]:
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(settings.JOB_HEARTBEAT_SECONDS):
+            try:
+                attempt.row.update(heartbeat_at=timezone.now())
+            except DatabaseError as error:
+                logger.warning("A heartbeat was not recorded: %s", error)
+                connection.close()
+        connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

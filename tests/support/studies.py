@@ -1,0 +1,46 @@
+"""Small datasets and studies, written straight to the database."""
+
+import io
+import random
+
+from PIL import Image as Picture
+
+from accounts.models import Team
+from annotation.datasets.models import Category, Dataset
+from annotation.datasets.storing import store_image
+from annotation.studies.models import Population, Study, Task
+from annotation.studies.slots import write_slots
+
+CATEGORIES = ("dhole", "siamang", "jacamar", "bolete", "dunlin", "earthstar")
+CRT_TASKS = ("grouping", "naming", "classification")
+
+
+def picture_bytes(seed=0, size=(64, 48), kind="JPEG"):
+    colour = tuple(random.Random(seed).choices(range(256), k=3))
+    encoded = io.BytesIO()
+    Picture.new("RGB", size, colour).save(encoded, kind)
+    return encoded.getvalue()
+
+
+def make_dataset(team=None, categories=CATEGORIES[:2], images=2):
+    team = team or Team.objects.create(name="Lab")
+    dataset = Dataset.objects.create(team=team, name="Wildlife", ready=True)
+    for name in categories:
+        category = Category.objects.create(dataset=dataset, name=name)
+        for number in range(images):
+            path = f"{name}/{number}.jpg"
+            store_image(picture_bytes(path), path, category).save()
+    return dataset
+
+
+def make_running_study(dataset=None, tasks=CRT_TASKS, slots=2):
+    """A study with one population, in which every slot holds all of the dataset's images."""
+    dataset = dataset or make_dataset()
+    study = Study.objects.create(
+        team=dataset.team, dataset=dataset, name="First study", state=Study.State.RUNNING
+    )
+    Population.objects.create(study=study, name="everyone")
+    for position, kind in enumerate(tasks):
+        Task.objects.create(study=study, position=position, kind=kind)
+    write_slots(study, [list(dataset.images.values_list("pk", flat=True))] * slots)
+    return study
