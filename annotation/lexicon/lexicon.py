@@ -107,7 +107,8 @@ class Lexicon:
             return None
         for plural in ("_".join([*rest, last]), "".join([*rest, last])):
             if bases := [b for b in self._reader.find_base_forms(plural, "n") if b != plural]:
-                return max(bases, key=self.frequency).replace("_", " ")
+                base = max(bases, key=lambda noun: (self.names_thing(noun), self.frequency(noun)))
+                return base.replace("_", " ")
         for base in self._reader.find_base_forms(last, "n"):
             if base != last and (spellings := self.find_spellings(" ".join([*rest, base]))):
                 return spellings[0]
@@ -121,18 +122,20 @@ class Lexicon:
         uses = self._uses_by_part
         return uses[word, "3"] + uses[word, "5"] > uses[word, "1"]
 
-    def find_main_concept(self, name: str) -> str | None:
-        """What the name means when said of a picture, or None if that is in doubt ("bike")."""
+    def find_pictured_concepts(self, name: str) -> frozenset[str]:
+        """What the name can mean when said of a picture.
+
+        That is its physical senses, or just the one that has most of the uses in WordNet's corpus:
+        "plane" is the aircraft, while "bike" stays a bicycle or a motorcycle.
+        """
         senses = self._find_senses(name) or self.find_concepts(name)
-        uses = Counter({sense: self._count_uses(name, sense) for sense in senses})
         things = [sense for sense in senses if self._is_thing(sense)] or senses
-        if not things:
-            return None
-        main = max(things, key=uses.__getitem__)
-        if uses.total() >= MAIN_USES and uses[main] < uses.total() * (1 - MAIN_SHARE):
-            return None
-        needed = max(MAIN_USES, MAIN_SHARE * sum(uses[sense] for sense in things))
-        return main if len(things) == 1 or uses[main] >= needed else None
+        uses = {sense: self._count_uses(name, sense) for sense in senses}
+        of_things, of_all = sum(uses[sense] for sense in things), sum(uses.values())
+        if of_all >= MAIN_USES and of_things < of_all * (1 - MAIN_SHARE):
+            return frozenset(senses)
+        needed = max(MAIN_USES, MAIN_SHARE * of_things)
+        return frozenset([sense for sense in things if uses[sense] >= needed] or things)
 
     def find_nearest(self, word: str, edits: int) -> list[str]:
         """The dictionary's words that are the fewest edits away, commonest first."""

@@ -1,0 +1,48 @@
+"""Ways of saying "I don't know". The German, Spanish and Chinese ones are model-translated."""
+
+import re
+
+from analysis.methods.names.text import squash
+
+# Each pattern matches tidied text. These phrases say so wherever they stand in an answer.
+DOUBT = re.compile(
+    r"\b(?:"
+    r"(?:do ?n[o']?t|dnt|can ?n?[o']?t|could ?n[o']?t|unable to|hard to|too \w+ to)"
+    r" (?:really |even |quite )?"
+    r"(?:k?now?|tell|say|see|remember|recall|recogni[sz]e|identify|make (?:it )?out|name|think)"
+    r"|(?:no|not a|not the|haven'?t (?:got )?(?:a|the)|don'?t have (?:a|any))"
+    r" (?:\w+ )?(?:idea|clue|foggiest|faintest)"
+    r"|not (?:\w+ )?(?:sure|certain|clear|known)|never seen|who knows|beats me"
+    r"|idf?k+|i?dun+o+|donno|unsure|unknown"
+    r")\b"
+)
+# These say so only as the whole answer: "pass" does, "mountain pass" doesn't.
+_WHOLE = """
+    na, none, nothing, no, nope, nil, null, dk, skip, pass, unclear, uncertain, unidentified,
+    unidentifiable, unrecognisable, unrecognizable, not applicable, no answer, no name, no comment,
+    forgot, i forgot, i forget, what, wtf, huh, hm, hmm, hmmm, um, umm, uh, eh, something, whatever,
+    dont know, do not know, i dont know, i do not know, no idea, no clue, not sure, unknown
+"""
+WHOLE_ANSWERS = frozenset(squash(phrase.strip()) for phrase in _WHOLE.split(","))
+_OTHER_LANGUAGES = re.compile(
+    r"(?:ich|das)?(?:wei(?:ß|ss|s)|kenne?)(?:ich|es|das|leider)*nicht"
+    r"|(?:ich)?(?:habe?)?keine?(?:ahnung|idee|plan)|unbekannt|(?:ich)?(?:bin)?(?:mir)?nichtsicher"
+    r"|(?:yo)?no(?:lo)?sé(?:qu[eé]es)?|(?:yo)?nolo(?:se|conozco)|nosequ[eé]es"
+    r"|(?:notengo)?niidea|notengoidea|desconocid[oa]|noestoysegur[oa]"
+    r"|我?也?不太?(?:知道?|清楚|确定|確定|认识|認識|晓得|曉得|懂)(?:这|這)?(?:是什么|是什麼)?[啊呀]?"
+    r"|未知|看不(?:清楚?|出来?|出來)"
+)
+# Elsewhere the short English ones may be words: "Pass" is German for a passport.
+_EVERYWHERE = frozenset({"idk", "dunno", "unknown", "dontknow", "idontknow", "noidea", "notsure"})
+
+
+def is_non_answer(text: str, english: bool) -> bool:
+    """Whether tidied text, as a whole, declines to name the picture."""
+    letters = squash(text)
+    return (
+        not letters
+        or letters in (WHOLE_ANSWERS if english else _EVERYWHERE)
+        # Without its accent and its space, Spanish "no sé" is an English noun.
+        or text in ("no se", "n a")
+        or _OTHER_LANGUAGES.fullmatch(letters) is not None
+    )

@@ -1,0 +1,58 @@
+"""Which words and phrases are known, to WordNet, the dictionary or the study."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from analysis.methods.names.grammar import FILLERS, LINKS
+from analysis.methods.names.lexicon import Lexicon
+from analysis.methods.names.text import squash, tidy_english
+
+
+class Words:
+    def __init__(self, lexicon: Lexicon, vocabulary: Iterable[str]) -> None:
+        self.lexicon = lexicon
+        # ImageNet lists a category's synonyms with commas between them.
+        names = {tidy_english(part) for name in vocabulary for part in [name, *name.split(",")]}
+        self.categories = {squash(name): name for name in sorted(names) if name}
+        self.own = {word for name in names for word in name.replace("-", " ").split()}
+        self.is_noun = cache(self._is_noun)  # Per study, so that no cache outlives its answers.
+        self.is_word = cache(self._is_word)
+        self.find_singular = cache(self._find_singular)
+        self.names_thing = cache(lexicon.names_thing)
+
+    def is_entry(self, name: str) -> bool:
+        """Whether the study or WordNet has the name as it stands, but for hyphens."""
+        spaced = name.replace("-", " ").replace("'", "")
+        spellings = map(tidy_english, self.lexicon.find_spellings(name))
+        return squash(name) in self.categories or any(
+            spelling.replace("-", " ").replace("'", "") == spaced for spelling in spellings
+        )
+
+    def is_listed(self, word: str) -> bool:
+        """As `is_word`, or in the dictionary, which also has brands, first names and slang."""
+        return self.is_word(word) or self.lexicon.frequency(word) > 0
+
+    def is_spelt_right(self, name: str) -> bool:
+        return self.is_noun(name) or all(map(self.is_word, name.split()))
+
+    def _is_noun(self, name: str) -> bool:
+        """Whether the letters, however spaced, are a category, a WordNet noun or its plural."""
+        return (
+            squash(name) in self.categories
+            or bool(self.lexicon.find_spellings(name))
+            or self.find_singular(name) is not None
+        )
+
+    def _is_word(self, word: str) -> bool:
+        if word in self.own or word in LINKS or word in FILLERS or word.isdigit():
+            return True
+        if self.lexicon.find_parts_of_speech(word) or self.is_noun(word):
+            return True
+        if word.endswith("'s"):
+            return self.is_word(word[:-2])
+        return "-" in word and all(map(self.is_word, word.split("-")))
+
+    def _find_singular(self, name: str) -> str | None:
+        if singular := self.lexicon.find_singular(name):
+            return tidy_english(singular)
+        return self.categories.get(squash(name)[:-1]) if name.endswith("s") else None
