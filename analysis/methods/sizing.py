@@ -166,7 +166,11 @@ def _measure_two_sided_power(effect: float, size: float, alpha: float) -> float:
 def _measure_table_power(effect: float, categories: float, images: float, alpha: float) -> float:
     """The power of a χ² test of independence on the confusion matrix."""
     freedom, shift = (categories - 1) ** 2, categories * images * effect**2
-    # SciPy gives NaN where the shift is vast; the power is 1 to every digit long before that.
+    # SciPy gives NaN for a vast freedom, where χ² is normal anyway, and for a vast shift,
+    # where the power has long been 1.
+    if freedom > 1e8:
+        excess = shift - special.ndtri(1 - alpha) * (2 * freedom) ** 0.5
+        return float(special.ndtr(excess / (2 * freedom + 4 * shift) ** 0.5))
     shift = min(shift, 200 + 50 * categories)
     return float(1 - special.chndtr(special.chdtri(freedom, alpha), freedom, shift))
 

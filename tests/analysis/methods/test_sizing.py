@@ -54,7 +54,8 @@ def test_minimum_categories_and_images_match_r():
             alpha=alpha,
             power=power,
         )
-        assert [sizing.minimum_categories, sizing.minimum_images] == pytest.approx(minima, rel=1e-3)
+        expected = [minimum and pytest.approx(minimum, rel=1e-3) for minimum in minima]
+        assert [sizing.minimum_categories, sizing.minimum_images] == expected
 
 
 def test_minimum_observations_match_r():
