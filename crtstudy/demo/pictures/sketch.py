@@ -1,0 +1,131 @@
+"""A drawing kept as polygons, so that it can be turned and scaled before it becomes pixels."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image, ImageColor, ImageDraw
+
+from crtstudy.demo.pictures.outlines import Points, find_normals, rotate, trace_ellipse
+
+SUPERSAMPLING = 3
+WHITE = "#ffffff"
+BLACK = "#000000"
+_LIGHT = np.array([-0.6, -0.8])
+
+
+def mix(colour: str, other: str, share: float) -> str:
+    pairs = zip(ImageColor.getrgb(colour), ImageColor.getrgb(other), strict=True)
+    return "#" + "".join(f"{round(start + (end - start) * share):02x}" for start, end in pairs)
+
+
+def darken(colour: str, share: float) -> str:
+    return mix(colour, "#140a0c", share)
+
+
+def lighten(colour: str, share: float) -> str:
+    return mix(colour, "#fffcf0", share)
+
+
+@dataclass(frozen=True)
+class Patch:
+    outline: Points
+    colour: str
+    opacity: float = 1
+    details: list["Patch"] = field(default_factory=list)
+
+
+class Sketch:
+    """Patches of colour, back to front. Only opaque ones add to the silhouette."""
+
+    def __init__(self) -> None:
+        self.patches: list[Patch] = []
+
+    def fill(self, outline: ArrayLike, colour: str, opacity: float = 1) -> None:
+        self.patches.append(Patch(np.asarray(outline, float), colour, opacity))
+
+    @contextmanager
+    def fill_and_clip(self, outline: Points, colour: str) -> Iterator[None]:
+        """Fill the outline, and keep whatever the block draws inside it."""
+        outer, patch = self.patches, Patch(outline, colour)
+        self.patches = patch.details
+        yield
+        self.patches = [*outer, patch]
+
+    def dot(self, centre: ArrayLike, radius: float, colour: str) -> None:
+        self.fill(trace_ellipse(centre, radius), colour)
+
+    def line(self, path: ArrayLike, width: float, colour: str, opacity: float = 1) -> None:
+        points = np.asarray(path, float)
+        side = find_normals(points) * width / 2
+        self.fill(np.vstack([points + side, (points - side)[::-1]]), colour, opacity)
+
+    def edge(self, outline: Points, width: float, colour: str) -> None:
+        # In two parts, because a polygon that overlaps itself is left empty there.
+        self.line(outline, width, colour)
+        self.line(np.vstack([outline[-2:], outline[:2]]), width, colour)
+
+    def stud(self, centre: ArrayLike, radius: float, colour: str) -> None:
+        """A domed knob, key or screw."""
+        self.dot(centre, radius, darken(colour, 0.66))
+        self.dot(np.asarray(centre) + _LIGHT * radius * 0.06, radius * 0.84, colour)
+        self.dot(np.asarray(centre) + _LIGHT * radius * 0.3, radius * 0.36, lighten(colour, 0.6))
+
+    def tube(self, path: ArrayLike, radius: ArrayLike, colour: str, gloss: float = 0.8) -> None:
+        """A shaded pipe, with one radius or one for each point of the path."""
+        points = np.asarray(path, float)
+        normals = find_normals(points)
+        side = normals * np.reshape(radius, (-1, 1))
+        lit = side * (normals @ _LIGHT)[:, None]
+        for width, shift, shade in (
+            (1, 0, darken(colour, 0.66)),
+            (0.85, 0.03, darken(colour, 0.25)),
+            (0.66, 0.2, colour),
+            (0.36, 0.36, lighten(colour, gloss * 0.45)),
+            (0.13, 0.44, lighten(colour, gloss)),
+        ):
+            middle = points + lit * shift
+            self.fill(np.vstack([middle + side * width, (middle - side * width)[::-1]]), shade)
+
+    def render(self, size: int, degrees: float = 0) -> Image.Image:
+        """The drawing in RGBA, turned clockwise, with `size` pixels on its longer side."""
+        solid = [patch.outline for patch in self.patches if patch.opacity == 1]
+        turned = rotate(np.vstack(solid), degrees)
+        extent = np.ptp(turned, axis=0)
+        scale = (size - 1) * SUPERSAMPLING / extent.max()
+        matrix, origin = rotate(np.eye(2), degrees) * scale, turned.min(axis=0) * scale
+        width, height = (np.round(extent * scale / SUPERSAMPLING).astype(int) + 1) * SUPERSAMPLING
+        colours = Image.new("RGB", (width, height), "#40342c")
+        _paint(colours, self.patches, matrix, origin)
+        silhouette = _mask(colours.size, [outline @ matrix - origin for outline in solid])
+        image = colours.reduce(SUPERSAMPLING)
+        image.putalpha(silhouette.reduce(SUPERSAMPLING))
+        return image.crop(image.getbbox())
+
+
+def _mask(size: tuple[int, int], outlines: list[Points]) -> Image.Image:
+    mask = Image.new("L", size)
+    pen = ImageDraw.Draw(mask)
+    for outline in outlines:
+        pen.polygon(outline.ravel().tolist(), 255)
+    return mask
+
+
+def _paint(canvas: Image.Image, patches: list[Patch], matrix: Points, origin: Points) -> None:
+    opaque, translucent = ImageDraw.Draw(canvas), ImageDraw.Draw(canvas, "RGBA")
+    for patch in patches:
+        pixels = patch.outline @ matrix - origin
+        if patch.details:
+            corner = np.floor(pixels.min(axis=0))
+            width, height = (pixels.max(axis=0) - corner).astype(int) + 1
+            layer = Image.new("RGB", (width, height), patch.colour)
+            _paint(layer, patch.details, matrix, origin + corner)
+            mask = _mask(layer.size, [pixels - corner])
+            canvas.paste(layer, (int(corner[0]), int(corner[1])), mask)
+        elif patch.opacity == 1:
+            opaque.polygon(pixels.ravel().tolist(), patch.colour)
+        else:
+            ink = f"{patch.colour}{round(patch.opacity * 255):02x}"
+            translucent.polygon(pixels.ravel().tolist(), ink)
