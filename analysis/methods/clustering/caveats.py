@@ -1,0 +1,99 @@
+"""What a reader must know about the sortings before trusting their clusters."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from analysis.methods.clustering.sortings import Sortings, count_pairs, is_placed
+
+SHUFFLES = 12
+FEW_PEOPLE = 5
+
+
+def list_caveats(
+    grouping: pd.DataFrame, sortings: Sortings, seen: sparse.csr_array, seed: int
+) -> list[str]:
+    return [
+        *_describe_agreement(sortings, seen, seed),
+        *_describe_coverage(sortings, seen),
+        *_describe_unfinished(grouping, sortings),
+    ]
+
+
+def beats_chance(
+    measure: Callable[[np.ndarray], float], labels: np.ndarray, within: np.ndarray, seed: int
+) -> bool:
+    """Whether `measure` is three deviations above what labels shuffled `within` units give.
+
+    `within` must be sorted. Random answers pass about once in a hundred times.
+    """
+    rng = np.random.default_rng(seed)
+    shuffled = [
+        measure(labels[np.argsort(within + rng.random(len(labels)))]) for _ in range(SHUFFLES)
+    ]
+    return bool(measure(labels) > np.mean(shuffled) + 3 * np.std(shuffled, ddof=1))
+
+
+def _describe_agreement(sortings: Sortings, seen: sparse.csr_array, seed: int) -> list[str]:
+    images, groups = len(sortings.images), sortings.group.max() + 1
+    caveats = []
+    if sortings.people == 1:
+        caveats.append("Only one participant grouped the images: this is one person's view.")
+    if groups == len(sortings.group):
+        return [*caveats, "Nobody put any two images together, so there are no real clusters."]
+    if groups == sortings.people:
+        return [*caveats, "Nobody made more than one group, so nothing tells the images apart."]
+    if sortings.people == 1:
+        return caveats
+    if np.count_nonzero(seen.data > 1) == np.count_nonzero(seen.diagonal() > 1):
+        return ["No two people saw the same pair of images, so nothing shows whether they agree."]
+
+    def count_repeats(group: np.ndarray) -> float:
+        return np.square(count_pairs(sortings.image, group, images).data, dtype=float).sum()
+
+    if beats_chance(count_repeats, sortings.group, sortings.person, seed):
+        return []
+    return [
+        "People agree with each other no more than random sortings could, "
+        "so these clusters are no better than chance."
+    ]
+
+
+def _describe_coverage(sortings: Sortings, seen: sparse.csr_array) -> list[str]:
+    caveats = []
+    parts = connected_components(seen, connection="strong", return_labels=False)
+    if parts > 1:
+        caveats.append(
+            f"The images fall into {parts:,} sets that nobody saw together, as with fixed batches. "
+            "Grouping can't show which clusters of different sets belong together; equal names can."
+        )
+    thin = np.count_nonzero(np.bincount(sortings.image) < FEW_PEOPLE)
+    if thin and sortings.people > 1:
+        caveats.append(
+            f"Fewer than {FEW_PEOPLE} people grouped {thin:,} of the {len(sortings.images):,} "
+            "images, so their clusters rest on little."
+        )
+    return caveats
+
+
+def _describe_unfinished(grouping: pd.DataFrame, sortings: Sortings) -> list[str]:
+    caveats = []
+    unfinished = grouping.loc[~is_placed(grouping), "participant"].nunique()
+    short = np.count_nonzero(sortings.sizes <= np.median(sortings.sizes) / 2)
+    if unfinished:
+        caveats.append(
+            f"{unfinished:,} of the sortings left images without a group. "
+            "Only the images that were placed count."
+        )
+    elif short:
+        caveats.append(
+            f"{short:,} of the sortings held at most half the usual number of images and may be "
+            "unfinished. The images that were placed count."
+        )
+    unplaced = grouping["image"].nunique() - len(sortings.images)
+    if unplaced:
+        caveats.append(f"Nobody placed {unplaced:,} of the images, so no cluster holds them.")
+    return caveats

@@ -1,0 +1,67 @@
+"""The published method: k-modes with Cao's start, and the elbow (Algorithm 4 of the CRT paper)."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.clustering.sortings import Sortings
+from analysis.methods.errors import AnalysisError
+
+MOST_CELLS = 200_000
+MOST_CLUSTERS = 200
+LONGEST_SWEEP = 40
+
+
+def check_size(images: int, columns: int, clusters: int | None) -> None:
+    if images * columns > MOST_CELLS:
+        raise AnalysisError(
+            f"The paper's method is limited to a table of {MOST_CELLS:,} cells, and this study's "
+            f"has {images:,} × {columns:,}. Use the robust method."
+        )
+    if clusters is not None and clusters > MOST_CLUSTERS:
+        raise AnalysisError(
+            f"The paper's method is limited to {MOST_CLUSTERS} clusters. "
+            "Ask for fewer, or use the robust method."
+        )
+
+
+def tabulate_groups(sortings: Sortings) -> np.ndarray:
+    """The images × participants table of group ids, in which 0 is "not shown"."""
+    table = np.zeros((len(sortings.images), sortings.people), dtype=int)
+    first = sortings.group[sortings.starts][sortings.person]
+    table[sortings.image, sortings.person] = sortings.group - first + 1
+    return table
+
+
+def fit_modes(table: np.ndarray, clusters: int, seed: int) -> tuple[np.ndarray, float]:
+    """Each row's cluster, and the cost. There are never more clusters than distinct rows."""
+    # Imported late: it brings scikit-learn, which the default method doesn't need.
+    from kmodes.kmodes import KModes
+
+    distinct, row = np.unique(table, axis=0, return_inverse=True)
+    if clusters >= len(distinct):
+        # Here kmodes would return no labels at all.
+        return row, 0.0
+    model = KModes(clusters, init="Cao", n_init=1, random_state=seed % 2**32).fit(table)
+    return model.labels_.astype(int), float(model.cost_)
+
+
+def list_counts(table: np.ndarray) -> range:
+    """The numbers of clusters that the sweep tries: up to a quarter of the images, or 15."""
+    distinct = len(np.unique(table, axis=0))
+    return range(1, min(distinct, max(15, len(table) // 4), LONGEST_SWEEP) + 1)
+
+
+def sweep_costs(table: np.ndarray, seed: int) -> pd.Series:
+    return pd.Series({count: fit_modes(table, count, seed)[1] for count in list_counts(table)})
+
+
+def find_elbow(costs: pd.Series) -> int | None:
+    """The elbow by Kneedle (Satopää et al., 2011), or None where the curve has none."""
+    from kneed import KneeLocator
+
+    if costs.iloc[-1] == 0 and costs.index[-1] <= 2:
+        return int(costs.index[-1])
+    if costs.nunique() < 3:
+        return None
+    elbow = KneeLocator(costs.index, costs, curve="convex", direction="decreasing").elbow
+    return None if elbow is None else int(elbow)
