@@ -1,0 +1,79 @@
+"""Clustering some of the participants again and again, within a budget set by the data's size."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.clustering import modes
+from analysis.methods.clustering.fitting import check_size, fit_table, fit_tree
+from analysis.methods.clustering.results import number_clusters
+from analysis.methods.clustering.sortings import Sortings, count_pairs
+from analysis.methods.tables import Method
+
+# Turns clusters (image → cluster), and the participants they came from, into final categories.
+Relabel = Callable[[pd.Series, Collection[str]], pd.Series]
+
+# One step of an analysis clusters about this many answers in all, summed over its resamples.
+BUDGET = 800_000
+# k-modes spends as long on a cell of its table as the robust method does on this many answers.
+CELL_COST = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """`clusters` is held fixed in every resample; None finds it afresh, for `robust` only."""
+
+    sortings: Sortings
+    method: Method
+    clusters: int | None
+    seed: int
+    relabel: Relabel | None
+
+    def afford(self, least: int, most: int) -> int:
+        """How many clusterings of the whole data the budget pays for, within these bounds."""
+        cost = len(self.sortings.image)
+        if self.method == "paper":
+            cost = CELL_COST * len(self.sortings.images) * self.sortings.people
+        return min(max(BUDGET // cost, least), most)
+
+    def cluster(self, people: np.ndarray) -> np.ndarray:
+        """The partition that these people give, with -1 for images that none of them placed."""
+        sample = self.sortings.take(np.sort(people))
+        placed, image = np.unique(sample.image, return_inverse=True)
+        sample = replace(sample, images=sample.images[placed], image=image)
+        clusters = min(self.clusters, len(placed)) if self.clusters else None
+        if self.method == "paper" and clusters:
+            found = modes.fit_modes(modes.tabulate_groups(sample), clusters, self.seed)[0]
+        else:
+            together = count_pairs(image, sample.group, len(placed))
+            seen = count_pairs(image, sample.person, len(placed))
+            found = fit_tree(sample, together, seen, clusters).partition
+        if self.relabel:
+            final = self.relabel(number_clusters(sample.images, found), list(sample.participants))
+            found = pd.factorize(final.reindex(sample.images))[0]
+        partition = np.full(len(self.sortings.images), -1)
+        partition[placed] = found
+        return partition
+
+
+def make_resampler(
+    sortings: Sortings,
+    method: Method,
+    clusters: int | None,
+    seed: int,
+    relabel: Relabel | None = None,
+) -> Resampler:
+    """For `paper` the elbow is found once, on everybody: a sweep per resample would take hours."""
+    check_size(sortings, method, clusters)
+    if method == "paper" and clusters is None:
+        clusters = fit_table(modes.tabulate_groups(sortings), None, seed).automatic_count
+    return Resampler(sortings, method, clusters, seed, relabel)
+
+
+def deal_people(sortings: Sortings, parts: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Split the people at random into even parts, spreading those who had the same batch."""
+    slot = rng.permutation(sortings.slots.max() + 1)[sortings.slots]
+    order = np.argsort(slot + rng.random(sortings.people))
+    return [order[part::parts] for part in range(parts)]

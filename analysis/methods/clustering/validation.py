@@ -1,0 +1,135 @@
+"""How well the clusters predict other people, and how firmly each image sits in its cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import stdtrit
+
+from analysis.methods.clustering.agreement import score_pairings, score_people
+from analysis.methods.clustering.resampling import Resampler, deal_people, make_resampler
+from analysis.methods.clustering.results import Clustering
+from analysis.methods.clustering.sortings import Sortings, read_sortings
+
+FEWEST_PEOPLE = 4
+PEOPLE_COMPARED = 200
+PAIRS_COMPARED = 1000
+FEWEST_PAIRS = 5
+FEW_RESAMPLES = 20
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A mean adjusted Rand index over `people`, its 95% interval, and their standard deviation."""
+
+    mean: float
+    low: float
+    high: float
+    spread: float
+    people: int
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """`held_out` scores each person against clusters built without them, in `folds` folds.
+
+    `between_people` is the mean index between two people, on the images that both sorted.
+    `stability` gives each image the mean overlap (Jaccard, 0 to 1) between its cluster-mates and
+    those it has in `resamples` bootstrap samples of the participants. A figure that the data
+    can't support is None.
+    """
+
+    held_out: Agreement | None
+    between_people: float | None
+    stability: pd.Series | None
+    folds: int
+    resamples: int
+    seed: int
+    caveats: tuple[str, ...]
+
+
+def validate_clusters(grouping: pd.DataFrame, clustering: Clustering, *, seed: int) -> Validation:
+    """Test the clustering that `find_clusters` made of this grouping.
+
+    The robust method finds its number of clusters afresh each time, unless another was chosen.
+    """
+    sortings = read_sortings(grouping)
+    if sortings.people < FEWEST_PEOPLE:
+        caveat = f"With fewer than {FEWEST_PEOPLE} participants the clusters can't be tested."
+        return Validation(None, None, None, 0, 0, seed, (caveat,))
+    fixed = clustering.method == "paper" or clustering.count != clustering.automatic_count
+    resampler = make_resampler(
+        sortings, clustering.method, clustering.count if fixed else None, seed
+    )
+    rng = np.random.default_rng(seed)
+    folds, resamples = min(resampler.afford(3, 10), sortings.people), resampler.afford(5, 50)
+    held_out = _score_held_out(resampler, folds, rng)
+    partition = clustering.assignment.reindex(sortings.images, fill_value=-1).to_numpy()
+    stability = _measure_stability(resampler, partition, resamples, rng)
+
+    caveats = []
+    if held_out is None:
+        caveats.append("People share too few images for one to be predicted from the others.")
+    elif held_out.low <= 0:
+        caveats.append("The clusters predict held-out participants no better than chance.")
+    if resamples < FEW_RESAMPLES:
+        caveats.append(
+            f"To keep the analysis quick, stability rests on only {resamples} resamples, "
+            "so a single image's figure is rough."
+        )
+    between = _compare_people(sortings, rng)
+    return Validation(held_out, between, stability, folds, resamples, seed, tuple(caveats))
+
+
+def _score_held_out(resampler: Resampler, folds: int, rng: np.random.Generator) -> Agreement | None:
+    sortings = resampler.sortings
+    everybody = np.arange(sortings.people)
+    scores = np.concatenate(
+        [
+            score_people(sortings.take(fold), resampler.cluster(np.delete(everybody, fold)))
+            for fold in deal_people(sortings, folds, rng)
+        ]
+    )
+    if len(scores) < FEWEST_PEOPLE:
+        return None
+    mean, spread = float(scores.mean()), float(scores.std(ddof=1))
+    margin = float(stdtrit(len(scores) - 1, 0.975)) * spread / len(scores) ** 0.5
+    return Agreement(mean, max(mean - margin, -0.5), min(mean + margin, 1.0), spread, len(scores))
+
+
+def _measure_stability(
+    resampler: Resampler, partition: np.ndarray, resamples: int, rng: np.random.Generator
+) -> pd.Series:
+    def count_mates(labels: np.ndarray) -> np.ndarray:
+        _, label, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        return sizes[label] - 1
+
+    people = resampler.sortings.people
+    total = np.zeros(len(partition))
+    for _ in range(resamples):
+        again = resampler.cluster(rng.integers(people, size=people))
+        held = (again >= 0) & (partition >= 0)
+        kept = count_mates(partition[held] * len(partition) + again[held])
+        either = count_mates(partition[held]) + count_mates(again[held]) - kept
+        total[held] += np.divide(kept, either, out=np.ones(len(kept)), where=either > 0)
+    # Skipping the resamples that lack an image would make one that a single person saw look firm.
+    index = pd.Index(resampler.sortings.images, name="image")
+    return pd.Series(total / resamples, index, name="stability")
+
+
+def _compare_people(sortings: Sortings, rng: np.random.Generator) -> float | None:
+    """The mean index over pairs of people who share a third of the usual batch, or more."""
+    groups = sparse.csr_array((sortings.group + 1, (sortings.person, sortings.image)))
+    shown = groups.sign()
+    some = rng.permutation(sortings.people)[:PEOPLE_COMPARED]
+    overlap = (shown[some] @ shown.T).tocoo()
+    first, second = some[overlap.row], overlap.col
+    enough = (overlap.data >= max(4, np.median(sortings.sizes) / 3)) & (first != second)
+    pairs = np.unique(np.sort([first[enough], second[enough]], axis=0), axis=1)
+    if pairs.shape[1] < FEWEST_PAIRS:
+        return None
+    first, second = rng.permutation(pairs, axis=1)[:, :PAIRS_COMPARED]
+    pair, image = shown[first].multiply(shown[second]).nonzero()
+    labels = (groups[person[pair], image] for person in (first, second))
+    return float(score_pairings(pair.astype(int), *labels).mean())
