@@ -1,0 +1,44 @@
+"""The mistakes that no person would make (CRT paper, §6.3 and Figure 8)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import pandas as pd
+
+from analysis.methods.scoring.answers import find_categories
+from analysis.methods.tables import UNKNOWN
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """`outside` marks a guess that is no category of the study; unnamed, it is `unknown`."""
+
+    image: str
+    category: str
+    guess: str
+    outside: bool
+    distance: int | None
+
+
+def find_gravest_mistakes(
+    predictions: pd.DataFrame,
+    images: pd.DataFrame,
+    distance: Callable[[str, str], int | None],
+    *,
+    limit: int = 12,
+) -> tuple[Mistake, ...]:
+    """One model's errors, furthest first by `distance(category, guess)`; unmeasured ones last."""
+    category = find_categories(images).to_dict()
+    categories = set(category.values())
+    measure = cache(distance)
+    mistakes = []
+    rows = predictions.reindex(columns=["image", "label", "guess"], fill_value="")
+    for image, label, own_name in rows.fillna("").itertuples(index=False):
+        if image not in category or label in ("", category[image]):
+            continue
+        guess = (own_name or label) if label == UNKNOWN else label
+        steps = None if guess == UNKNOWN else measure(category[image], guess)
+        mistakes.append(Mistake(image, category[image], guess, label not in categories, steps))
+    mistakes.sort(key=lambda found: (found.distance is None, -(found.distance or 0), found.image))
+    return tuple(mistakes[:limit])

@@ -1,0 +1,94 @@
+"""What a model's probabilities add: the fair variant, the blind mapping and average precision."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from analysis.methods.errors import AnalysisError
+from analysis.methods.scoring.answers import Answers
+from analysis.methods.scoring.intervals import divide
+from analysis.methods.scoring.mapping import LabelMap, find_row_leaders
+from analysis.methods.tables import UNKNOWN
+
+ROUNDING = 1e-3
+
+
+def find_top_guesses(probabilities: pd.DataFrame) -> pd.DataFrame:
+    """The likeliest label of each image, for one model that has no table of predictions."""
+    ordered = probabilities[probabilities["probability"] > 0].sort_values(
+        ["image", "probability", "label"], ascending=[True, False, True]
+    )
+    return ordered.drop_duplicates("image")[["image", "label"]].reset_index(drop=True)
+
+
+def encode_probabilities(probabilities: pd.DataFrame, answers: Answers) -> sparse.csr_array:
+    """A row per scored image and a column per category. The mass outside them is left out."""
+    if answers.participants:
+        raise AnalysisError("Probabilities belong to a model, not to people's answers.")
+    values = probabilities["probability"].fillna(0).to_numpy(dtype=float)
+    if ((values < 0) | (values > 1 + ROUNDING)).any():
+        raise AnalysisError(
+            "Probabilities must lie between 0 and 1. Give no percentages or logits."
+        )
+    image = answers.images.get_indexer(probabilities["image"])
+    category = answers.categories.get_indexer(probabilities["label"])
+    kept = (image >= 0) & (category >= 0) & (values > 0)
+    kept &= (probabilities["label"] != UNKNOWN).to_numpy()
+    matrix = sparse.csr_array(
+        (values[kept], (image[kept], category[kept])),
+        shape=(len(answers.images), len(answers.categories)),
+    )
+    if matrix.nnz < kept.sum():
+        raise AnalysisError(
+            "An image has several probabilities for one label. Score one model at a time."
+        )
+    return matrix
+
+
+def restrict_answers(answer: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:
+    """Replace each guess outside the categories by the likeliest one inside, if any has mass."""
+    leaders = find_row_leaders(matrix)
+    return np.where((answer >= matrix.shape[1]) & (leaders >= 0), leaders, answer)
+
+
+def normalise_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    scaled = matrix.copy()
+    scaled.data /= np.repeat(matrix.sum(axis=1), np.diff(matrix.indptr))
+    return scaled
+
+
+def find_leading(answer: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:
+    """Whether each row's answer is a column with some mass, and no other has more."""
+    inside = answer < matrix.shape[1]
+    own = matrix[np.arange(len(answer)), np.where(inside, answer, 0)]
+    return inside & (own > 0) & (own >= matrix.max(axis=1).toarray().ravel() * (1 - 1e-9))
+
+
+def spread_answers(answer: np.ndarray, matrix: sparse.csr_array, mapping: LabelMap) -> np.ndarray:
+    """The label with the most mass once each category's probability is spread by its shares.
+
+    A guess outside the categories stays outside, and the mass outside never competes: it is a
+    sum over many classes, so it would beat guesses that won before, with no transform at all.
+    For the same reason a tie, or a prediction that its probabilities don't bear out, goes to the
+    prediction's main label.
+    """
+    spread, main = matrix @ mapping.shares, mapping.main[answer]
+    leaders = find_row_leaders(spread)
+    moved = find_leading(answer, matrix) & ~find_leading(main, spread) & (leaders >= 0)
+    return np.where(moved, leaders, main)
+
+
+def measure_mean_average_precision(truth: np.ndarray, matrix: sparse.csr_array) -> float:
+    """Average precision without interpolation, averaged over the classes that have images."""
+    columns = matrix.tocsc()
+    precisions = []
+    for label, images in zip(*np.unique(truth, return_counts=True), strict=True):
+        part = slice(columns.indptr[label], columns.indptr[label + 1])
+        scores = columns.data[part]
+        hits = np.sort(scores[truth[columns.indices[part]] == label])
+        right = len(hits) - np.searchsorted(hits, hits)
+        retrieved = len(scores) - np.searchsorted(np.sort(scores), hits)
+        # The images with no mass tie for last place, and are all retrieved together.
+        unranked = (images - len(hits)) * images / len(truth)
+        precisions.append((divide(right, retrieved).sum() + unranked) / images)
+    return float(np.mean(precisions))

@@ -1,0 +1,91 @@
+"""Which model suits a population, and which population a model (CRT paper, §8)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from analysis.methods.scoring.intervals import Interval
+from analysis.methods.scoring.scorecard import Scorecard, Scores
+
+
+@dataclass(frozen=True)
+class Rank:
+    """Equal kappas share a rank. `level_with` names those whose intervals overlap this one."""
+
+    name: str
+    rank: int | None
+    kappa: float | None
+    interval: Interval | None
+    accuracy: float
+    classes: int
+    level_with: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`subject` is the population whose models are ranked, or the model whose populations are."""
+
+    subject: str
+    ranks: tuple[Rank, ...]
+
+
+@dataclass(frozen=True)
+class FitRanking:
+    models_by_population: tuple[Ranking, ...]
+    populations_by_model: tuple[Ranking, ...]
+    caveats: tuple[str, ...]
+
+
+def rank_fit(scorecards: Mapping[str, Mapping[str, Scorecard]]) -> FitRanking:
+    """Rank by kappa after the blind mapping, given population → model → scorecard.
+
+    Accuracy would favour whichever population merges most.
+    """
+    by_population = {
+        population: {model: _choose_scores(card) for model, card in cards.items()}
+        for population, cards in sorted(scorecards.items())
+        if cards
+    }
+    by_model: dict[str, dict[str, Scores]] = {}
+    for population, models in by_population.items():
+        for model, scores in models.items():
+            by_model.setdefault(model, {})[population] = scores
+
+    cards = [card for models in scorecards.values() for card in models.values()]
+    caveats = []
+    if any(card.after is None for card in cards):
+        caveats.append("Where there is no transform, ranks rest on the dataset's own categories.")
+    if any(_choose_scores(card).kappa is None for card in cards):
+        caveats.append("Where all images have one label, kappa is undefined and there is no rank.")
+    if len({card.images for card in cards}) > 1:
+        caveats.append("The scores rest on different images, so the ranks are less comparable.")
+    return FitRanking(
+        models_by_population=tuple(_rank(*entry) for entry in by_population.items()),
+        populations_by_model=tuple(_rank(model, by_model[model]) for model in sorted(by_model)),
+        caveats=tuple(caveats),
+    )
+
+
+def _choose_scores(card: Scorecard) -> Scores:
+    return card.after.blind if card.after else card.before
+
+
+def _rank(subject: str, entries: Mapping[str, Scores]) -> Ranking:
+    kappas = {name: round(s.kappa, 12) for name, s in entries.items() if s.kappa is not None}
+    order = sorted(entries, key=lambda name: (name not in kappas, -kappas.get(name, 0), name))
+    ranks = []
+    for name in order:
+        scores, interval = entries[name], entries[name].intervals.kappa
+        rank = 1 + sum(k > kappas[name] for k in kappas.values()) if name in kappas else None
+        level_with = tuple(
+            other
+            for other in order
+            if other != name and _overlap(interval, entries[other].intervals.kappa)
+        )
+        ranks.append(
+            Rank(name, rank, scores.kappa, interval, scores.accuracy, scores.classes, level_with)
+        )
+    return Ranking(subject, tuple(ranks))
+
+
+def _overlap(first: Interval | None, second: Interval | None) -> bool:
+    return bool(first and second and first.low <= second.high and second.low <= first.high)
