@@ -32,9 +32,10 @@ WORDS += [f"{quality} {thing}" for quality in _QUALITIES.split() for thing in _T
 class Crowd:
     """How simulated people behave. All are probabilities.
 
-    `careless`: a person answers everything at random. `slips`: a careful answer is random.
-    `fine`: a person groups a merged concept by the dataset's categories. `lumps`: a person puts
-    a concept with its neighbour. `rival`: a person calls a concept by its second name.
+    `careless`: a person answers everything at random, in one to six groups. `slips`: a careful
+    answer is random. `fine`: a person groups a merged concept by the dataset's categories.
+    `lumps`: a person puts a concept with its neighbour. `rival`: a person calls a concept by its
+    second name.
     """
 
     careless: float = 0.1
@@ -61,7 +62,7 @@ def simulate_study(
     batch_categories: int = 5,
     batch_images: int = 8,
     dealing: Dealing = "overlapping",
-    crowd: Crowd = Crowd(),  # noqa: B008 (frozen)
+    crowd: Crowd = Crowd(),
     seed: int = 0,
     deal_seed: int | None = None,
     prefix: str = "p",
@@ -147,7 +148,8 @@ def _answer(
     group = np.where(fine, 2 * concepts + concept + category * concepts, concept)
     group = np.where(draw_habit(concept // 2, crowd.lumps), concepts + concept // 2, group)
     group = np.where(draw_slips(), group[another], group)
-    group = np.where(careless[person], rng.integers(5, size=answers), group)
+    piles = rng.integers(1, 7, size=len(careless))
+    group = np.where(careless[person], rng.integers(piles[person]), group)
 
     name = 2 * concept + draw_habit(concept, crowd.rival)
     guess = np.where(rng.random(answers) < 0.3, -1, rng.integers(2 * concepts, size=answers))

@@ -6,7 +6,7 @@ from analysis.methods.clustering.caveats import list_caveats
 from analysis.methods.clustering.fitting import check_size, describe_fit, fit_table, fit_tree
 from analysis.methods.clustering.modes import tabulate_groups
 from analysis.methods.clustering.results import Clustering
-from analysis.methods.clustering.sortings import count_pairs, read_sortings
+from analysis.methods.clustering.sortings import count_pairs, read_sortings, share_seen
 from analysis.methods.tables import Method
 
 
@@ -31,7 +31,7 @@ def find_clusters(
     return describe_fit(
         fit,
         sortings.images,
-        pairs_seen=(seen.nnz - images) / (images * (images - 1)) if images > 1 else 1.0,
+        pairs_seen=share_seen(seen),
         participants=sortings.people,
         seed=seed,
         caveats=list_caveats(grouping, sortings, seen, seed),

@@ -7,10 +7,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from analysis.methods.clustering.sortings import Sortings, count_pairs, is_placed
+from analysis.methods.clustering.sortings import Sortings, count_pairs, is_placed, share_seen
 
 SHUFFLES = 12
 FEW_PEOPLE = 5
+FEW_PAIRS = 0.5
 
 
 def list_caveats(
@@ -69,6 +70,11 @@ def _describe_coverage(sortings: Sortings, seen: sparse.csr_array) -> list[str]:
         caveats.append(
             f"The images fall into {parts:,} sets that nobody saw together, as with fixed batches. "
             "Grouping can't show which clusters of different sets belong together; equal names can."
+        )
+    elif (share := share_seen(seen)) < FEW_PAIRS:
+        caveats.append(
+            f"Only {share:.0%} of the pairs of images were seen together. Grouping joins clusters "
+            "only if several people saw both, so it may miss merges that equal names would show."
         )
     thin = np.count_nonzero(np.bincount(sortings.image) < FEW_PEOPLE)
     if thin and sortings.people > 1:

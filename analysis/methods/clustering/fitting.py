@@ -54,16 +54,18 @@ def fit_tree(
     together: sparse.csr_array,
     seen: sparse.csr_array | np.ndarray,
     clusters: int | None,
+    *,
+    whole: bool = True,
 ) -> Fit:
     """Grow the tree and cut it where it agrees best with the sortings."""
-    merges = grow_tree(together, seen)
+    merges = grow_tree(together, seen, whole=whole)
     scores = score_cuts(sortings, merges)
     images = len(scores)
     automatic = images - int(scores[: merges.supported + 1].argmax())
     caveats = []
-    if clusters is not None and clusters < images - merges.supported:
+    if clusters is not None and clusters < images - merges.informed:
         caveats.append(
-            f"The answers give no reason for fewer than {images - merges.supported:,} clusters. "
+            f"The answers give no reason for fewer than {images - merges.informed:,} clusters. "
             f"To reach {clusters:,}, the smallest were joined, which is arbitrary."
         )
     partition = merges.cut(clusters or automatic)

@@ -32,7 +32,9 @@ def tabulate_groups(sortings: Sortings) -> np.ndarray:
     return table
 
 
-def fit_modes(table: np.ndarray, clusters: int, seed: int) -> tuple[np.ndarray, float]:
+def fit_modes(
+    table: np.ndarray, clusters: int, seed: int, start: np.ndarray | None = None
+) -> tuple[np.ndarray, float]:
     """Each row's cluster, and the cost. There are never more clusters than distinct rows."""
     # Imported late: it brings scikit-learn, which the default method doesn't need.
     from kmodes.kmodes import KModes
@@ -41,8 +43,25 @@ def fit_modes(table: np.ndarray, clusters: int, seed: int) -> tuple[np.ndarray, 
     if clusters >= len(distinct):
         # Here kmodes would return no labels at all.
         return row, 0.0
-    model = KModes(clusters, init="Cao", n_init=1, random_state=seed % 2**32).fit(table)
+    if start is None:
+        start = _find_start(table, clusters)
+    model = KModes(clusters, init=start[:clusters].copy(), n_init=1, random_state=seed % 2**32).fit(
+        table
+    )
     return model.labels_.astype(int), float(model.cost_)
+
+
+def _find_start(table: np.ndarray, clusters: int) -> np.ndarray:
+    """Cao's starting modes, in the codes of kmodes. Fewer clusters start from the first few."""
+    from kmodes.util import encode_features
+    from kmodes.util.dissim import matching_dissim
+    from kmodes.util.init_methods import init_cao
+
+    def count_mismatches(rows: np.ndarray, mode: np.ndarray) -> np.ndarray:
+        # kmodes holds the modes as Python objects, which are many times slower to compare.
+        return matching_dissim(rows, mode.astype(rows.dtype))
+
+    return init_cao(encode_features(table)[0], clusters, count_mismatches).astype(np.uint16)
 
 
 def list_counts(table: np.ndarray) -> range:
@@ -52,7 +71,9 @@ def list_counts(table: np.ndarray) -> range:
 
 
 def sweep_costs(table: np.ndarray, seed: int) -> pd.Series:
-    return pd.Series({count: fit_modes(table, count, seed)[1] for count in list_counts(table)})
+    counts = list_counts(table)
+    start = _find_start(table, counts[-1])
+    return pd.Series({count: fit_modes(table, count, seed, start)[1] for count in counts})
 
 
 def find_elbow(costs: pd.Series) -> int | None:

@@ -49,7 +49,7 @@ class Resampler:
         else:
             together = count_pairs(image, sample.group, len(placed))
             seen = count_pairs(image, sample.person, len(placed))
-            found = fit_tree(sample, together, seen, clusters).partition
+            found = fit_tree(sample, together, seen, clusters, whole=bool(clusters)).partition
         if self.relabel:
             final = self.relabel(number_clusters(sample.images, found), list(sample.participants))
             found = pd.factorize(final.reindex(sample.images))[0]

@@ -7,13 +7,16 @@ import pandas as pd
 
 from analysis.methods.clustering.agreement import score_partitions
 from analysis.methods.clustering.resampling import Relabel, deal_people, make_resampler
-from analysis.methods.clustering.sortings import read_sortings
+from analysis.methods.clustering.sortings import Sortings, count_pairs, read_sortings
 from analysis.methods.tables import Method
 
 FEWEST_PEOPLE = 10
 SETTLED_AGREEMENT = 0.9
 # Agreement on the few images that two small sets happen to share says nothing of the rest.
 SHARED_IMAGES = 0.8
+# Two sets also agree when both lack the evidence for a merge, so most clusters must have met.
+MEETINGS = 3
+CLUSTERS_MET = 0.9
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class SettlingPoint:
 class Settling:
     """`points` run up to half of the `participants`, with `resamples` random splits for each.
 
-    `settled` is whether the last point reaches `threshold`, and None where it is too soon to say.
+    `settled` is whether the last point reaches `threshold`, and None where too few people
+    have seen the images, or seen them together, to say.
     """
 
     points: tuple[SettlingPoint, ...]
@@ -80,11 +84,25 @@ def trace_settling(
         if scores and np.mean(shared) >= SHARED_IMAGES:
             mean, (low, high) = float(np.mean(scores)), np.quantile(scores, [0.1, 0.9]).tolist()
             points.append(SettlingPoint(size, mean, min(low, mean), max(high, mean)))
-    settled, verdict = _judge(points)
+    settled, verdict = _judge(points, _share_met(sortings, first))
     return Settling(tuple(points), settled, verdict, SETTLED_AGREEMENT, people, splits, seed)
 
 
-def _judge(points: list[SettlingPoint]) -> tuple[bool | None, str]:
+def _share_met(sortings: Sortings, partition: np.ndarray) -> float:
+    """The share of pairs of images whose clusters enough people saw together.
+
+    It is 1 where batches repeat, since more people would then bring no new pairs.
+    """
+    if sortings.slots.max() + 1 <= sortings.people / 2:
+        return 1.0
+    sizes = np.bincount(partition[partition >= 0])
+    seen = np.unique(partition[sortings.image] * sortings.people + sortings.person)
+    cluster, person = np.divmod(seen[seen >= 0], sortings.people)
+    met = count_pairs(cluster, person, len(sizes)) >= MEETINGS
+    return float(sizes @ (met @ sizes) / sizes.sum() ** 2)
+
+
+def _judge(points: list[SettlingPoint], met: float) -> tuple[bool | None, str]:
     if not points:
         return None, "It is too soon to tell: too few people have grouped each image."
     last = points[-1]
@@ -92,6 +110,11 @@ def _judge(points: list[SettlingPoint]) -> tuple[bool | None, str]:
         f"Two separate sets of {last.participants:,} participants give results that agree at "
         f"{np.floor(last.agreement * 100) / 100:.2f}, where 1 is identical and 0 is chance."
     )
+    if last.agreement >= SETTLED_AGREEMENT and met < CLUSTERS_MET:
+        return None, (
+            "The result is repeatable, but more people could still reveal merges, because many "
+            f"categories were seen together by fewer than {MEETINGS} people. {finding}"
+        )
     if last.agreement >= SETTLED_AGREEMENT:
         return True, f"More people are unlikely to change the result much. {finding}"
     return False, (

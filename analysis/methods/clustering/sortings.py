@@ -94,3 +94,9 @@ def count_pairs(image: np.ndarray, holder: np.ndarray, images: int) -> sparse.cs
         shape=(images, holder.max() + 1),
     )
     return held @ held.T
+
+
+def share_seen(seen: sparse.csr_array) -> float:
+    """The share of pairs of different images that have a count."""
+    images = seen.shape[0]
+    return (seen.nnz - images) / (images * (images - 1)) if images > 1 else 1.0

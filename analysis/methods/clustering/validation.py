@@ -36,7 +36,7 @@ class Validation:
 
     `between_people` is the mean index between two people, on the images that both sorted.
     `stability` gives each image the mean overlap (Jaccard, 0 to 1) between its cluster-mates and
-    those it has in `resamples` bootstrap samples of the participants. A figure that the data
+    those it has in `resamples` random halves of the participants. A figure that the data
     can't support is None.
     """
 
@@ -63,7 +63,7 @@ def validate_clusters(grouping: pd.DataFrame, clustering: Clustering, *, seed: i
         sortings, clustering.method, clustering.count if fixed else None, seed
     )
     rng = np.random.default_rng(seed)
-    folds, resamples = min(resampler.afford(3, 10), sortings.people), resampler.afford(5, 50)
+    folds, resamples = min(resampler.afford(3, 10), sortings.people), 2 * resampler.afford(3, 25)
     held_out = _score_held_out(resampler, folds, rng)
     partition = clustering.assignment.reindex(sortings.images, fill_value=-1).to_numpy()
     stability = _measure_stability(resampler, partition, resamples, rng)
@@ -105,10 +105,10 @@ def _measure_stability(
         _, label, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         return sizes[label] - 1
 
-    people = resampler.sortings.people
     total = np.zeros(len(partition))
     for _ in range(resamples):
-        again = resampler.cluster(rng.integers(people, size=people))
+        # A bootstrap would draw some people twice, and let one vote pass for two.
+        again = resampler.cluster(deal_people(resampler.sortings, 2, rng)[0])
         held = (again >= 0) & (partition >= 0)
         kept = count_mates(partition[held] * len(partition) + again[held])
         either = count_mates(partition[held]) + count_mates(again[held]) - kept
