@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from scipy import optimize, special
 
+from analysis.methods.dealing import count_batches
 from analysis.methods.errors import AnalysisError
 
 # Algorithm 6 asks whether significantly more than this share of people gave one label.
@@ -140,8 +141,7 @@ def size_study(
             "can never pass, even if everyone agrees."
         )
 
-    batch = min(batch_categories, used) * min(batch_images, images)
-    batches = math.ceil(used * images / batch)
+    batches = count_batches([int(images)] * int(used), int(batch_categories), int(batch_images))
     return Sizing(
         categories=int(used),
         images_per_category=int(images),

@@ -91,6 +91,12 @@ def test_an_override_that_lowers_power_says_so(override):
     assert "rather than 0.8" in note
 
 
+def test_a_ragged_design_pays_for_the_batches_that_are_dealt():
+    sizing = size(chosen_categories=11, chosen_images=9)
+    # By Algorithm 2's division, 99 images would fit three batches of 40.
+    assert design(sizing) == (11, 9, 4, 23, 92)
+
+
 def test_consensus_needs_eleven_observations():
     assert "never pass" in size(chosen_observations=10).notes[-1]
     assert "never pass" not in size(chosen_observations=11).notes[-1]
