@@ -1,0 +1,151 @@
+"""Whether fresh people prefer a transform's labels (CRT paper, §6.4 and Figure 10)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from analysis.methods.errors import AnalysisError
+from analysis.methods.scoring.intervals import (
+    FEW_TO_RESAMPLE,
+    Interval,
+    choose_resamples,
+    divide,
+    draw_weights,
+    find_wilson_interval,
+)
+from analysis.methods.scoring.wording import count_of
+
+ORIGINAL, TRANSFORMED = "original", "transformed"
+
+
+@dataclass(frozen=True)
+class PairPreference:
+    """`share` chose the transformed `label` over the original `category`."""
+
+    category: str
+    label: str
+    share: float
+    interval: Interval | None
+    answers: int
+    participants: int
+    images: int
+
+
+@dataclass(frozen=True)
+class PreferenceResult:
+    """`share` chose the transformed label. `skipped` answers were between two equal labels."""
+
+    share: float | None
+    interval: Interval | None
+    answers: int
+    participants: int
+    images: int
+    skipped: int
+    pairs: tuple[PairPreference, ...]
+    resamples: int
+    seed: int
+    caveats: tuple[str, ...]
+
+
+def summarise_preference(
+    preference: pd.DataFrame, labels: pd.DataFrame | None, *, seed: int
+) -> PreferenceResult:
+    """`labels` is the transform (image, category, label) that people were asked about.
+
+    An answer that records the new `label` that was shown is counted under that one, since the
+    transform may have been edited since. Then `labels` need only give the categories.
+    """
+    given = preference[preference["choice"] != ""].reindex(
+        columns=["participant", "image", "choice", "label"], fill_value=""
+    )
+    invalid = given["choice"][~given["choice"].isin([ORIGINAL, TRANSFORMED])]
+    if len(invalid):
+        raise AnalysisError(
+            f"A preference must be “{ORIGINAL}” or “{TRANSFORMED}”, not “{invalid.min()}”."
+        )
+    by_image = pd.DataFrame() if labels is None else labels.set_index("image")
+    known = by_image.reindex(index=given["image"], columns=["category", "label"], fill_value="")
+    given["category"] = known["category"].array
+    given["label"] = given["label"].where(given["label"] != "", known["label"].to_numpy())
+    paired = (given["category"] != "") & (given["label"] != "")
+    equal = paired & (given["category"].map(str.casefold) == given["label"].map(str.casefold))
+    skipped = int(equal.sum())
+    given, paired = given[~equal], paired[~equal]
+
+    caveats = []
+    if skipped:
+        caveats.append(f"The shares skip {count_of(skipped, 'answer')} between two equal labels.")
+    if given.empty:
+        caveats.append("Nobody has chosen between two different labels, so there is no share.")
+        return PreferenceResult(None, None, 0, 0, 0, skipped, (), 0, seed, tuple(caveats))
+    if not paired.all():
+        caveats.append(
+            f"The two labels of {count_of(given['image'][~paired].nunique(), 'image')} are not "
+            "known, so they count in the overall share only, even if they were equal."
+        )
+
+    # The overall share rides along as the pair with no labels, which sorts first.
+    rows = pd.concat([given.assign(category="", label=""), given[paired]], ignore_index=True)
+    overall, *pairs = _summarise_pairs(rows, seed)
+    if any(pair.interval is None for pair in (overall, *pairs)):
+        caveats.append("A share that rests on one participant has no interval.")
+    if 1 < overall.participants < FEW_TO_RESAMPLE:
+        caveats.append(f"With only {overall.participants} participants the intervals are rough.")
+    return PreferenceResult(
+        share=overall.share,
+        interval=overall.interval,
+        answers=overall.answers,
+        participants=overall.participants,
+        images=overall.images,
+        skipped=skipped,
+        pairs=tuple(pairs),
+        resamples=choose_resamples(len(rows)),
+        seed=seed,
+        caveats=tuple(caveats),
+    )
+
+
+def _summarise_pairs(rows: pd.DataFrame, seed: int) -> list[PairPreference]:
+    chose = (rows["choice"] == TRANSFORMED).to_numpy(dtype=float)
+    groups = rows.assign(chose=chose).groupby(["category", "label"])
+    cells = groups.ngroup().to_numpy(), pd.factorize(rows["participant"], sort=True)[0]
+    asked = sparse.csr_array((np.ones(len(rows)), cells))
+    chosen = sparse.csr_array((chose, cells))
+    resampled = [
+        divide(chosen @ people, asked @ people)
+        for (people,) in draw_weights(asked.shape[1:], len(rows), seed)
+    ]
+    table = groups.agg(
+        share=("chose", "mean"),
+        answers=("chose", "size"),
+        participants=("participant", "nunique"),
+        images=("image", "nunique"),
+    ).assign(variance=np.nanvar(np.hstack(resampled), axis=1))
+    return [
+        PairPreference(
+            category=row.category,
+            label=row.label,
+            share=row.share,
+            interval=_find_interval(row.share, row.variance, row.participants, row.answers),
+            answers=row.answers,
+            participants=row.participants,
+            images=row.images,
+        )
+        for row in table.reset_index().itertuples()
+    ]
+
+
+def _find_interval(share: float, variance: float, people: int, answers: int) -> Interval | None:
+    """Wilson's interval at the number of independent answers that would vary as much.
+
+    Where all chose alike the variance says nothing, and each person counts as one answer.
+    """
+    if people < 2:
+        return None
+    effective: float = people
+    if 0 < share < 1:
+        variance *= people / (people - 1)
+        effective = answers if variance == 0 else min(share * (1 - share) / variance, answers)
+    return find_wilson_interval(share, effective, special.stdtrit(people - 1, 0.975))

@@ -1,0 +1,246 @@
+"""What each population said about itself, and whether they differ (CRT paper, §7)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, stats
+from statsmodels.stats.multitest import multipletests
+
+from analysis.methods.errors import AnalysisError
+
+Kind = Literal["number", "choice", "multiple", "text"]
+
+# Cohen's f for a large effect, which the paper plans for.
+LARGE_EFFECT = 0.4
+MOST_OPTIONS = 30
+SMALL_EXPECTED_COUNT = 5
+# Beyond this an answer is a slip or an id, and its square may overflow.
+LARGEST_NUMBER = 1e15
+
+
+@dataclass(frozen=True)
+class PopulationTest:
+    """`adjusted_p` is Holm's, over all of the questionnaire's tests."""
+
+    name: Literal["anova", "chi-square"]
+    statistic: float
+    degrees_of_freedom: tuple[int, ...]
+    p_value: float
+    adjusted_p: float
+    small_counts: bool = False
+
+
+@dataclass(frozen=True)
+class PopulationSummary:
+    population: str
+    respondents: int
+    mean: float | None = None
+    standard_deviation: float | None = None
+
+
+@dataclass(frozen=True)
+class OptionSummary:
+    """`counts` and `shares` follow the question's populations; shares are of respondents."""
+
+    option: str
+    counts: tuple[int, ...]
+    shares: tuple[float, ...]
+    test: PopulationTest | None = None
+
+
+@dataclass(frozen=True)
+class QuestionSummary:
+    """A multiple choice has its tests on its options.
+
+    `power` is that of a one-way ANOVA to find a large effect: between the populations for a
+    number, and between the groups that the answers form for a single choice.
+    """
+
+    question: str
+    kind: Kind
+    respondents: int
+    populations: tuple[PopulationSummary, ...]
+    options: tuple[OptionSummary, ...] = ()
+    test: PopulationTest | None = None
+    power: float | None = None
+    caveats: tuple[str, ...] = ()
+
+
+def measure_anova_power(
+    groups: int, people: float, *, effect: float = LARGE_EFFECT, alpha: float = 0.05
+) -> float:
+    """The power of a one-way ANOVA on `people` in all, for Cohen's f."""
+    if not 2 <= groups < people:
+        raise AnalysisError("An ANOVA needs at least two groups, and more people than groups.")
+    if not (0 < effect <= 10 and 0 < alpha < 1):
+        raise AnalysisError("The effect must lie between 0 and 10, and the level between 0 and 1.")
+    freedom = groups - 1, people - groups
+    return float(stats.ncf.sf(stats.f.isf(alpha, *freedom), *freedom, people * effect**2))
+
+
+def size_anova(
+    groups: int, *, effect: float = LARGE_EFFECT, alpha: float = 0.05, power: float = 0.8
+) -> int:
+    """The fewest people, in equal groups, with which a one-way ANOVA has that power."""
+    if not 0 < power < 1:
+        raise AnalysisError("The power must lie between 0 and 1.")
+
+    def shortfall(each: float) -> float:
+        return power - measure_anova_power(groups, groups * each, effect=effect, alpha=alpha)
+
+    high = 2
+    while shortfall(high) > 0:
+        high *= 2
+    return groups * (2 if high == 2 else math.ceil(optimize.brentq(shortfall, high / 2, high)))
+
+
+def summarise_questionnaire(
+    questionnaire: pd.DataFrame,
+    populations: Mapping[str, str],
+    *,
+    kinds: Mapping[str, Kind] | None = None,
+) -> tuple[QuestionSummary, ...]:
+    """Summarise each question, in alphabetical order.
+
+    `populations` maps participants to populations; those that it lacks form one named "". The
+    kind of a question that `kinds` lacks is read from its answers.
+    """
+    given = questionnaire.assign(answer=questionnaire["answer"].str.strip())
+    given = given.loc[given["answer"] != "", ["question", "participant", "answer"]]
+    given = given.drop_duplicates().sort_values(list(given.columns), ignore_index=True)
+    given["population"] = [populations.get(person, "") for person in given["participant"]]
+    summaries = [
+        _summarise_question(question, rows, (kinds or {}).get(question) or _read_kind(rows))
+        for question, rows in given.groupby("question")
+    ]
+
+    tests = [s.test for s in summaries] + [option.test for s in summaries for option in s.options]
+    p_values = [test.p_value for test in tests if test]
+    # Holm gives equal p-values the same adjusted one, so a p-value will do as the key.
+    holm = multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    adjusted = dict(zip(p_values, holm, strict=True))
+
+    def adjust(test: PopulationTest | None) -> PopulationTest | None:
+        return test and replace(test, adjusted_p=adjusted[test.p_value])
+
+    return tuple(
+        replace(
+            summary,
+            test=adjust(summary.test),
+            options=tuple(replace(option, test=adjust(option.test)) for option in summary.options),
+        )
+        for summary in summaries
+    )
+
+
+def _read_numbers(answers: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(answers, errors="coerce").astype(float)
+    return numbers.where(numbers.abs() < LARGEST_NUMBER)
+
+
+def _read_kind(rows: pd.DataFrame) -> Kind:
+    if rows["participant"].duplicated().any():
+        return "multiple"
+    numbers, different = _read_numbers(rows["answer"]).notna(), rows["answer"].nunique()
+    if numbers.all():
+        return "number"
+    # Answers that hardly repeat are people's own words, which a report must not print.
+    if different <= min(len(rows) / 2, MOST_OPTIONS):
+        return "choice"
+    return "number" if numbers.mean() >= 0.8 else "text"
+
+
+def _summarise_question(question: str, rows: pd.DataFrame, kind: Kind) -> QuestionSummary:
+    if kind == "number":
+        return _summarise_numbers(question, rows)
+    people = rows.groupby("population")["participant"].nunique()
+    summary = QuestionSummary(
+        question,
+        kind,
+        int(people.sum()),
+        tuple(PopulationSummary(name, int(count)) for name, count in people.items()),
+    )
+    if kind == "text":
+        return summary
+
+    table = pd.crosstab(rows["answer"], rows["population"])
+    multiple = kind == "multiple" or len(rows) > summary.respondents
+    options = tuple(
+        OptionSummary(
+            option,
+            tuple(counts.tolist()),
+            tuple((counts / people).tolist()),
+            _test_counts(np.array([counts, people - counts])) if multiple else None,
+        )
+        for option, counts in table.iterrows()
+    )
+    test = None if multiple else _test_counts(table.to_numpy())
+    tests = [option.test for option in options] if multiple else [test]
+    caveats = []
+    if len(people) > 1 and None in tests:
+        caveats.append("An option that everyone chose leaves no difference to test.")
+    if any(found and found.small_counts for found in tests):
+        caveats.append(
+            f"Some expected counts are below {SMALL_EXPECTED_COUNT}, where the χ² test is rough."
+        )
+    return replace(
+        summary,
+        kind="multiple" if multiple else "choice",
+        options=options,
+        test=test,
+        power=None if multiple else _measure_power(len(options), summary.respondents),
+        caveats=tuple(caveats),
+    )
+
+
+def _test_counts(table: np.ndarray) -> PopulationTest | None:
+    if min(table.shape) < 2 or not table.sum(axis=1).all():
+        return None
+    statistic, p_value, freedom, expected = stats.chi2_contingency(table, correction=False)
+    small = bool(expected.min() < SMALL_EXPECTED_COUNT)
+    return PopulationTest("chi-square", float(statistic), (int(freedom),), float(p_value), 1, small)
+
+
+def _summarise_numbers(question: str, rows: pd.DataFrame) -> QuestionSummary:
+    numbers = _read_numbers(rows["answer"]).dropna()
+    samples = dict(iter(numbers.groupby(rows["population"])))
+    caveats = []
+    if len(numbers) < len(rows):
+        caveats.append(f"Answers that are no number are left out: {len(rows) - len(numbers)}.")
+    if any(len(sample) == 1 for sample in samples.values()):
+        caveats.append("A population with one answer has no standard deviation.")
+    test = None
+    if len(samples) > 1 and any(sample.nunique() > 1 for sample in samples.values()):
+        statistic, p_value = stats.f_oneway(*samples.values())
+        freedom = len(samples) - 1, len(numbers) - len(samples)
+        if np.isfinite(statistic):
+            # Rounding can leave the statistic of equal means just below zero, with no p-value.
+            p_value = p_value if statistic > 0 else 1
+            test = PopulationTest("anova", max(float(statistic), 0.0), freedom, float(p_value), 1)
+    if len(samples) > 1 and test is None:
+        caveats.append("The answers don't vary within any population, so there is no ANOVA.")
+    return QuestionSummary(
+        question,
+        "number",
+        len(numbers),
+        tuple(
+            PopulationSummary(
+                name,
+                len(sample),
+                float(sample.mean()),
+                float(sample.std()) if len(sample) > 1 else None,
+            )
+            for name, sample in samples.items()
+        ),
+        test=test,
+        power=_measure_power(len(samples), len(numbers)),
+        caveats=tuple(caveats),
+    )
+
+
+def _measure_power(groups: int, people: int) -> float | None:
+    return measure_anova_power(groups, people) if 2 <= groups < people else None
