@@ -22,9 +22,9 @@ def load_index() -> SymSpell:
     return index
 
 
-def find_nearest(word: str, edits: int = MAX_EDITS) -> list[str]:
-    """The words that are the fewest edits away, and at most `edits`, commonest first."""
-    return [found.term for found in load_index().lookup(word, Verbosity.CLOSEST, edits)]
+def find_near(word: str, edits: int) -> list[str]:
+    """The words within so many edits: nearest first, then commonest."""
+    return [found.term for found in load_index().lookup(word, Verbosity.ALL, edits)]
 
 
 def segment(text: str) -> str:

@@ -105,14 +105,21 @@ class Lexicon:
         *rest, last = _split(name) or [""]
         if last.endswith("ss") or len(last) < 3:
             return None
-        for plural in ("_".join([*rest, last]), "".join([*rest, last])):
-            if bases := [b for b in self._reader.find_base_forms(plural, "n") if b != plural]:
-                base = max(bases, key=lambda noun: (self.names_thing(noun), self.frequency(noun)))
-                return base.replace("_", " ")
-        for base in self._reader.find_base_forms(last, "n"):
-            if base != last and (spellings := self.find_spellings(" ".join([*rest, base]))):
-                return spellings[0]
-        return None
+        bases = self._reader.find_base_forms
+        singulars = {*bases("_".join([*rest, last]), "n")}
+        singulars.update("_".join([*rest, base]) for base in bases(last, "n"))
+        if len(last) > 5 and last.endswith("s"):
+            # WordNet's own rules miss a compound that is typed solid: "tshirts".
+            singulars.add("_".join([*rest, last[:-1]]))
+        return max(
+            sorted(
+                noun.replace("_", " ")
+                for noun in singulars
+                if _split(noun) != [*rest, last] and self.find_spellings(noun)
+            ),
+            key=lambda noun: (self.names_thing(noun), self.frequency(noun)),
+            default=None,
+        )
 
     def names_thing(self, name: str) -> bool:
         """Whether the name, as it stands, is a common noun for something physical."""
@@ -128,7 +135,9 @@ class Lexicon:
         That is its physical senses, or just the one that has most of the uses in WordNet's corpus:
         "plane" is the aircraft, while "bike" stays a bicycle or a motorcycle.
         """
-        senses = self._find_senses(name) or self.find_concepts(name)
+        if not self.find_spellings(name):
+            name = self.find_singular(name) or name
+        senses = self._find_senses(name)
         things = [sense for sense in senses if self._is_thing(sense)] or senses
         uses = {sense: self._count_uses(name, sense) for sense in senses}
         of_things, of_all = sum(uses[sense] for sense in things), sum(uses.values())
@@ -137,9 +146,9 @@ class Lexicon:
         needed = max(MAIN_USES, MAIN_SHARE * of_things)
         return frozenset([sense for sense in things if uses[sense] >= needed] or things)
 
-    def find_nearest(self, word: str, edits: int) -> list[str]:
-        """The dictionary's words that are the fewest edits away, commonest first."""
-        return dictionary.find_nearest(word, edits)
+    def find_near(self, word: str, edits: int) -> list[str]:
+        """The dictionary's words within so many edits: nearest first, then commonest."""
+        return dictionary.find_near(word, edits)
 
     def segment(self, text: str) -> str:
         return dictionary.segment(text)
@@ -152,8 +161,9 @@ class Lexicon:
         word = match[0].lower()
         if self.frequency(word) or self.find_parts_of_speech(word) or self.find_concepts(word):
             return match[0]
-        nearest = dictionary.find_nearest(word)
-        return next((near for near in nearest if self.find_concepts(near)), match[0])
+        # Two edits turn a short word into almost any other.
+        near = dictionary.find_near(word, 1 if len(word) < 6 else 2)
+        return next(filter(self.find_concepts, near), match[0])
 
     def _find_senses(self, name: str) -> list[str]:
         nouns = [spelling.replace(" ", "_") for spelling in self.find_spellings(name)]

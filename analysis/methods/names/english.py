@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from analysis.methods.names.changes import NO_NAME, Name
 from analysis.methods.names.forms import choose_singular
 from analysis.methods.names.grammar import LINKS
+from analysis.methods.names.guessing import Guesser
 from analysis.methods.names.non_answers import is_non_answer
 from analysis.methods.names.reading import read_english
 from analysis.methods.names.spelling import Speller
@@ -23,9 +24,9 @@ def clean_english(
     read = {raw: read_english(raw, words) for raw in typists}
     people: dict[str, set[str]] = {}
     for raw, name in read.items():
-        for word in name.text.split() if name != NO_NAME else ():
-            people.setdefault(word, set()).update(typists[raw])
-    speller = Speller(words, {word: len(who) for word, who in people.items()})
+        for part in {name.text, *name.text.split()} if name != NO_NAME else ():
+            people.setdefault(part, set()).update(typists[raw])
+    speller = Speller(words, Guesser(words, {part: len(who) for part, who in people.items()}))
     right = {name.text for name in read.values() if name != NO_NAME and _is_right(name.text, words)}
 
     names = {}
@@ -80,5 +81,5 @@ def _shorten(description: str, others: Counter[str]) -> str:
     if found:
         return min(found)[2]
     opening = description.split()[:LONGEST_NAME]
-    end = next((i for i, word in enumerate(opening) if i and word in LINKS), LONGEST_NAME)
-    return " ".join(opening[:end])
+    ends = (i for i, word in enumerate(opening) if i and (word in LINKS or word.endswith("ing")))
+    return " ".join(opening[: next(ends, LONGEST_NAME)])

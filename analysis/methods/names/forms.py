@@ -16,9 +16,12 @@ def choose_singular(
 ) -> str:
     """The singular, unless the plural is a name in its own right. Counts are by letters alone."""
     letters = squash(name)
-    if letters in words.categories:
-        return name
     singular = words.find_singular(name)
+    if letters in words.categories:
+        # A category called "cats" must not part those who typed it from those who typed "cat".
+        rival = squash(singular or "")
+        if rival not in in_study or rival in words.categories:
+            return name
     if singular is None:
         return _make_last_word_singular(name, words, in_study)
     if words.names_thing(name):
@@ -58,7 +61,7 @@ def choose_spacings(counts: Counter[str], words: Words | None) -> dict[str, str]
     not run together unless somebody did: "black bird" need not be a blackbird.
     """
     variants: dict[str, list[str]] = {}
-    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+    for name in sorted(counts, key=lambda name: (-counts[name], len(name), name)):
         variants.setdefault(squash(name), []).append(name)
     spacings = {}
     for typed in variants.values():

@@ -13,8 +13,9 @@ PREPOSITIONS = _list(
     without"""
 )
 LINKS = PREPOSITIONS | {"and"}
-FILLERS = _list(
-    """a an the some any another this that these those there here my your his her its our their
+ARTICLES = _list("a an the")
+FILLERS = ARTICLES | _list(
+    """some any another this that these those there here my your his her its our their
     i you he she it we they me him them im i'm i'd i've it's that's thats there's theres he's she's
     they're is are was were am be been being has have had do does did would could should might
     what which who whose where when how if as than then so too very really just quite also

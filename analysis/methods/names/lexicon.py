@@ -25,8 +25,8 @@ class Lexicon(Protocol):
     def frequency(self, name: str) -> int:
         """Uses in general English; 0 for a word that the dictionary lacks."""
 
-    def find_nearest(self, word: str, edits: int) -> list[str]:
-        """The dictionary's words that are the fewest edits away, commonest first."""
+    def find_near(self, word: str, edits: int) -> list[str]:
+        """The dictionary's words within so many edits: nearest first, then commonest."""
 
     def segment(self, text: str) -> str:
         """SymSpell's word segmentation."""

@@ -23,7 +23,9 @@ def clean_literally(raw: str, lexicon: Lexicon) -> Name:
     name = name.become(lexicon.segment(name.text), "respelled")
     kept = [word for word in name.text.split() if _is_kept(word, lexicon)]
     name = name.become(" ".join(kept), "tidied")
-    spelt = [next(iter(lexicon.find_nearest(word, 2)), word) for word in kept]
+    spelt = [
+        word if lexicon.frequency(word) else [*lexicon.find_near(word, 2), word][0] for word in kept
+    ]
     name = name.become(" ".join(spelt), "respelled")
     lemmas = [lexicon.lemmatise(word) for word in spelt]
     if not any(lexicon.find_parts_of_speech(word) for word in lemmas):

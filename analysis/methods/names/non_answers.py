@@ -32,8 +32,11 @@ _OTHER_LANGUAGES = re.compile(
     r"|我?也?不太?(?:知道?|清楚|确定|確定|认识|認識|晓得|曉得|懂)(?:这|這)?(?:是什么|是什麼)?[啊呀]?"
     r"|未知|看不(?:清楚?|出来?|出來)"
 )
-# Elsewhere the short English ones may be words: "Pass" is German for a passport.
-_EVERYWHERE = frozenset({"idk", "dunno", "unknown", "dontknow", "idontknow", "noidea", "notsure"})
+# In other languages the short English ones may be words ("Pass" is German for a passport), while
+# "nose" is how Spanish "no sé" is typed in haste.
+_OUTSIDE_ENGLISH = frozenset(
+    {"idk", "dunno", "unknown", "dontknow", "idontknow", "noidea", "notsure", "nose"}
+)
 
 
 def is_non_answer(text: str, english: bool) -> bool:
@@ -41,8 +44,7 @@ def is_non_answer(text: str, english: bool) -> bool:
     letters = squash(text)
     return (
         not letters
-        or letters in (WHOLE_ANSWERS if english else _EVERYWHERE)
-        # Without its accent and its space, Spanish "no sé" is an English noun.
+        or letters in (WHOLE_ANSWERS if english else _OUTSIDE_ENGLISH)
         or text in ("no se", "n a")
         or _OTHER_LANGUAGES.fullmatch(letters) is not None
     )

@@ -30,9 +30,9 @@ def read_english(raw: str, words: Words) -> Name:
         guesses = _find_guesses(raw, words)
         if not guesses:
             return NO_NAME
-        name = Name(guesses[0], "shortened" if len(guesses) > 1 else name.change)
-        if name.change == "none" and name.text != raw:
-            name = Name(name.text, "tidied")
+        dropped = set(text.split()) - set(guesses[0].split()) - grammar.ARTICLES
+        is_whole = not dropped or squash(guesses[0]) == squash(text)
+        name = name.become(guesses[0], "tidied" if is_whole else "shortened")
     return name.become(_expand(name.text, words), "expanded")
 
 
@@ -43,6 +43,9 @@ def _is_whole_name(text: str, words: Words) -> bool:
 
 def _find_guesses(raw: str, words: Words) -> list[str]:
     text = re.sub(r"\bw/(?!o\b)", "with ", normalise(raw).replace("&", " and "))
+    # Initials are one word, or "a/c" would lose its "a" as an article. So are the two sides of a
+    # key that was hit by mistake, or "lap[top" would be a lap.
+    text = re.sub(r"(?<=\b[a-z])[./](?=[a-z]\b)|(?<=[a-z])[;\[\]](?=[a-z])", "", text)
     clauses = (_strip_clause(tidy_english(part), words) for part in grammar.BREAKS.split(text))
     guesses = [clause for clause in clauses if not is_non_answer(clause, english=True)]
     # In "big, red apple" the comma parts two adjectives, not two guesses.
@@ -65,9 +68,9 @@ def _strip_clause(clause: str, words: Words) -> str:
     if _is_whole_name(name := " ".join(tokens), words) and name not in grammar.FILLERS:
         return name
     tokens = [token for token in tokens if token not in grammar.FILLERS]
-    # A lone verb stays: it is all that the person said, and often a noun that WordNet lacks.
-    if len(tokens) > 1 and not words.is_noun(" ".join(tokens)):
-        tokens = [token for token in tokens if _can_name(token, words)] or tokens
+    # What WordNet calls a verb is, at either end, mostly a noun that it lacks: "harry potter".
+    if len(tokens) > 2 and not words.is_noun(" ".join(tokens)):
+        tokens[1:-1] = [token for token in tokens[1:-1] if _can_name(token, words)]
     while tokens and tokens[-1] in grammar.LINKS:
         tokens.pop()
     return " ".join(tokens)
@@ -96,8 +99,6 @@ def _can_name(word: str, words: Words) -> bool:
 def _expand(text: str, words: Words) -> str:
     if squash(text) in words.categories:
         return text
-    if squash(text) in grammar.ABBREVIATIONS:
-        text = squash(text)
     return " ".join(
         word if word in words.own else grammar.ABBREVIATIONS.get(word, word)
         for word in text.split()

@@ -9,11 +9,6 @@ _QUIET = "aeiouyhw"
 SLIGHT = 0.6
 
 
-def allow_slips(letters: int) -> float:
-    """The most slips that still leave a word of this length recognisable."""
-    return 0.0 if letters < 2 else min(3.0, 0.4 * letters)
-
-
 def count_slips(typed: str, meant: str, limit: float) -> float:
     """Damerau's edit distance with slight slips counting less, or infinity if above `limit`.
 

@@ -8,7 +8,7 @@ from anyascii import anyascii
 # Unicode's letters, the marks that many scripts write their vowels with, and digits.
 _WRITING = ("L", "Mn", "Mc", "Nd")
 _VARIANTS = str.maketrans("’‘`´ʼ‐‑–", "'''''---", "\ufe0e\ufe0f\u00ad\u200b")
-_LOOSE_MARKS = re.compile(r"(?<![^\s'-])['-]|['-](?![^\s'-])")
+_WORD = re.compile(r"[^\s'-]+(?:(?:'-|-'|['-])[^\s'-]+)*")
 
 
 def normalise(raw: str) -> str:
@@ -22,11 +22,11 @@ def tidy(raw: str) -> str:
         char if char in "'-" or unicodedata.category(char).startswith(_WRITING) else " "
         for char in normalise(raw)
     )
-    return " ".join(_LOOSE_MARKS.sub(" ", "".join(kept)).split())
+    return " ".join(_WORD.findall("".join(kept)))
 
 
 def tidy_english(raw: str) -> str:
-    """As `tidy`, in ASCII. Other scripts are left out: transcribed, they'd pass for typing slips."""
+    """As `tidy`, in ASCII. Other scripts are left out: transcribed, they'd pass for slips."""
     text = tidy(raw)
     if text.isascii():
         return text

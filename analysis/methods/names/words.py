@@ -15,7 +15,8 @@ class Words:
         names = {tidy_english(part) for name in vocabulary for part in [name, *name.split(",")]}
         self.categories = {squash(name): name for name in sorted(names) if name}
         self.own = {word for name in names for word in name.replace("-", " ").split()}
-        self.is_noun = cache(self._is_noun)  # Per study, so that no cache outlives its answers.
+        # Cached per study, so that a long-lived worker doesn't hoard every string it has met.
+        self.is_noun = cache(self._is_noun)
         self.is_word = cache(self._is_word)
         self.find_singular = cache(self._find_singular)
         self.names_thing = cache(lexicon.names_thing)
@@ -34,6 +35,10 @@ class Words:
 
     def is_spelt_right(self, name: str) -> bool:
         return self.is_noun(name) or all(map(self.is_word, name.split()))
+
+    def keeps_right_words(self, typed: str, mended: str) -> bool:
+        """Whether a mend spares what was spelt right: "tan cta" must not become "tin cat"."""
+        return all(squash(word) in squash(mended) for word in typed.split() if self.is_word(word))
 
     def _is_noun(self, name: str) -> bool:
         """Whether the letters, however spaced, are a category, a WordNet noun or its plural."""

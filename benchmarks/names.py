@@ -1,0 +1,170 @@
+"""How well, and how fast, typed names are cleaned.
+
+Accuracy is measured on ManyNames (Silberer, Zarrieß & Boleda, LREC 2020) and on ImageNet's class
+names; speed on simulated answers.
+"""
+
+import argparse
+import os
+import string
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from timm.data import ImageNetInfo
+
+from analysis.methods.names import clean_names
+from analysis.methods.names.text import squash
+from annotation.lexicon import Lexicon, load_lexicon
+
+Cleaner = Callable[[pd.DataFrame], pd.Series]
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    total: int
+
+    @property
+    def value(self) -> float:
+        return self.count / self.total
+
+    def __str__(self) -> str:
+        return f"{self.count:,} of {self.total:,} ({self.value:.2%})"
+
+
+@dataclass(frozen=True)
+class Mending:
+    """`mended` applies the authors' corrections to the cleaned name too, as they would have.
+
+    They replace "aeroplane" with "airplane", so `mended_exactly` counts "aeroplain" → "aeroplane"
+    as a miss. `damaged` counts right answers that changed by more than spacing or number.
+    """
+
+    mended: Share
+    mended_exactly: Share
+    damaged: Share
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def measure_mending(folder: Path, clean: Cleaner, lexicon: Lexicon) -> Mending:
+    naming = read_table(folder / "naming.csv")
+    corrections = read_table(folder / "author_corrections.csv").set_index("raw")["corrected"]
+    typed = naming["label"].str.lower().str.split().str.join(" ")
+    cleaned, wanted = clean(naming), typed.map(corrections).fillna("")
+    in_wordnet = typed.map(lambda name: bool(lexicon.find_parts_of_speech(name.replace(" ", "_"))))
+    given = set(zip(naming["image"], typed, strict=True))
+    is_given = pd.Series([pair in given for pair in zip(naming["image"], wanted, strict=True)])
+    wrong = (wanted != "") & ~in_wordnet & is_given
+    exact = cleaned.map(squash) == wanted.map(squash)
+    corrected = cleaned.map(corrections).fillna(cleaned).map(squash) == wanted.map(squash)
+
+    is_right = typed.map(lambda name: all(map(lexicon.find_parts_of_speech, name.split())))
+    right = (wanted == "") & (typed != "") & (in_wordnet | is_right)
+    pairs = zip(typed[right], cleaned[right], strict=True)
+    damaged = sum(not _is_same_name(before, after, lexicon) for before, after in pairs)
+    return Mending(
+        Share(int((exact | corrected)[wrong].sum()), int(wrong.sum())),
+        Share(int(exact[wrong].sum()), int(wrong.sum())),
+        Share(damaged, int(right.sum())),
+    )
+
+
+def _is_same_name(typed: str, cleaned: str, lexicon: Lexicon) -> bool:
+    if squash(typed) == squash(cleaned):
+        return True
+    *rest, last = typed.split()
+    singulars = {
+        lexicon.find_singular(typed),
+        "".join([*rest, lexicon.find_singular(last) or last]),
+    }
+    return squash(cleaned) in {squash(singular) for singular in singulars if singular}
+
+
+def list_imagenet_names() -> list[str]:
+    return [names.split(",")[0] for names in ImageNetInfo().label_descriptions()]
+
+
+def count_corrupted(clean: Cleaner) -> Share:
+    """ImageNet's class names, each typed once for its own picture, whose letters change."""
+    names = pd.Series(list_imagenet_names())
+    naming = pd.DataFrame({"participant": "1", "image": names.index.astype(str), "label": names})
+    cleaned = clean(naming).map(squash)
+    return Share(int((cleaned != names.str.lower().map(squash)).sum()), len(names))
+
+
+def simulate_answers(categories: int, seed: int) -> tuple[pd.DataFrame, pd.Series]:
+    """16 images a category and 23 answers an image, 5% with a random slip; and what was meant."""
+    rng = np.random.default_rng(seed)
+    names = np.array([name.lower() for name in list_imagenet_names()])
+    image = np.repeat(np.arange(categories * 16), 23)
+    rival = rng.choice(4, len(image), p=[0.6, 0.2, 0.1, 0.1])
+    meant = names[(image // 16 + rival) % len(names)].tolist()
+    typed = list(meant)
+    for row in np.flatnonzero(rng.random(len(typed)) < 0.05):
+        name, letter = typed[row], rng.choice(list(string.ascii_lowercase))
+        at = rng.integers(len(name) - 1)
+        slips = (
+            name[at + 1],
+            letter + name[at + 1],
+            letter + name[at : at + 2],
+            name[at : at + 2][::-1],
+        )
+        typed[row] = name[:at] + slips[rng.integers(4)] + name[at + 2 :]
+    participant = image // 40 * 23 + np.arange(len(image)) % 23
+    naming = pd.DataFrame({"participant": participant, "image": image, "label": typed})
+    return naming.astype(str), pd.Series(meant)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--manynames", type=Path, help="a folder with naming.csv and author_corrections.csv"
+    )
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crtstudy.settings")
+    lexicon = load_lexicon()
+
+    def correct_plainly(label: str) -> str:
+        return [*lexicon.find_near(label.lower().strip(), 2), label.lower()][0]
+
+    cleaners: dict[str, Cleaner] = {
+        "default": lambda naming: clean_names(naming, lexicon)["cleaned"],
+        "literal": lambda naming: clean_names(naming, lexicon, literal=True)["cleaned"],
+        "plain SymSpell": lambda naming: naming["label"].map(cache(correct_plainly)),
+    }
+    for title, clean in cleaners.items():
+        print(title)
+        if options.manynames:
+            mending = measure_mending(options.manynames, clean, lexicon)
+            print(
+                f"  misspellings mended: {mending.mended}; to the letter: {mending.mended_exactly}"
+            )
+            print(f"  right answers damaged: {mending.damaged}")
+        print(f"  ImageNet names corrupted: {count_corrupted(clean)}")
+
+    seconds = []
+    for categories in (100, 1000):
+        naming, meant = simulate_answers(categories, options.seed)
+        start = time.process_time()
+        cleaned = cleaners["default"](naming)
+        seconds.append(time.process_time() - start)
+        slipped = naming["label"] != meant
+        mended = (cleaned.map(squash) == meant.map(squash))[slipped]
+        print(
+            f"{len(naming):,} simulated answers: {seconds[-1]:.1f} s of CPU, "
+            f"slips mended: {Share(int(mended.sum()), len(mended))}"
+        )
+    print(f"Ten times the answers take {seconds[1] / seconds[0]:.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+import pytest
+
+from analysis.methods.names import clean_names
+from tests.support.naming import clean, clean_one, make_naming
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *["idk", "dunno", "?", "no idea", "", "   ", "N/A", "???", "🤷", "I don’t know", "pass"],
+        *["I have no idea what this is", "can't tell", "not a dog", "dont konw", "unkown"],
+        *["don't know the name of this bird", "it", "asdfgh", "weiß nicht", "no sé", "不知道"],
+    ],
+)
+def test_non_answers_become_unknown(typed):
+    row = clean([typed, "dog"]).iloc[0]
+    assert (row["cleaned"], row["change"]) == ("unknown", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("typed", "cleaned", "change"),
+    [
+        ("dog", "dog", "none"),
+        ("  DOG? ", "dog", "tidied"),
+        ("dog 🐶", "dog", "tidied"),
+        ("a red apple", "red apple", "tidied"),
+        ("big, red apple", "big red apple", "tidied"),
+        ("crème brûlée", "creme brulee", "tidied"),
+        ("salt & pepper", "salt and pepper", "tidied"),
+        ("St. Bernard", "st bernard", "tidied"),
+        ("a corn", "corn", "tidied"),
+        ("lap[top", "laptop", "tidied"),
+        ("TV", "television", "expanded"),
+        ("t.v.", "television", "expanded"),
+        ("it's a dog", "dog", "shortened"),
+        ("2 dogs", "dog", "shortened"),
+        ("cat/dog", "cat", "shortened"),
+        ("ape or monkey", "ape", "shortened"),
+        ("some kind of bird", "bird", "shortened"),
+        ("not sure, maybe a fox", "fox", "shortened"),
+        ("not a wolf but a fox", "fox", "shortened"),
+        ("I think it looks like a fox", "fox", "shortened"),
+    ],
+)
+def test_the_name_is_found_in_the_answer(typed, cleaned, change):
+    row = clean([typed]).iloc[0]
+    assert (row["raw"], row["cleaned"], row["change"]) == (typed, cleaned, change)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["4x4", "7", "a", "boeing 747", "vitamin a", "cup of coffee", "can", "nose", "狗"],
+        *["mountain pass", "no parking sign", "harry potter", "jack-o'-lantern", "black bird"],
+    ],
+)
+def test_names_that_look_like_noise_stay(name):
+    assert clean_one(name) == name
+
+
+def test_a_ramble_yields_the_name_that_others_gave():
+    ramble = (
+        "I think this is probably a photo of a small brown dog sitting on the grass in a park next "
+        "to its owner, who is wearing a hat and a long coat, but honestly it's hard to tell at all"
+    )
+    assert clean_one(ramble, ["dog", "puppy"]) == "dog"
+    assert clean_one(ramble) == "small brown dog"
+
+
+def test_an_emoji_counts_only_if_others_gave_its_name():
+    assert clean_one("🐶", ["dog"]) == "dog"
+    assert clean_one("😀", ["dog"]) == "unknown"
+
+
+def test_a_category_is_a_name_even_if_it_reads_like_none():
+    assert clean_one("Pass", vocabulary=["pass"]) == "pass"
+    assert clean_one("TV", vocabulary=["tv"]) == "tv"
+
+
+@pytest.mark.parametrize(
+    ("language", "typed", "cleaned"),
+    [
+        ("de", ["Käse!", "Gift", "Pass", "Ich weiß es nicht"], ["käse", "gift", "pass", "unknown"]),
+        ("de", ["keine Ahnung", "weiss nicht", "idk", "?"], ["unknown"] * 4),
+        ("es", ["Piña", "perros", "No lo sé", "nose"], ["piña", "perros", "unknown", "unknown"]),
+        ("zh-hans", ["狗。", "我不知道", "不清楚"], ["狗", "unknown", "unknown"]),
+        ("hi", ["कुत्ता"], ["कुत्ता"]),
+    ],
+)
+def test_other_languages_keep_their_script_and_need_no_lexicon(language, typed, cleaned):
+    names = clean_names(make_naming(typed), None, language=language)
+    assert names["cleaned"].tolist() == names["meaning"].tolist() == cleaned

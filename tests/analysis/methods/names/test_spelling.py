@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support.naming import clean, clean_one
+
+
+@pytest.mark.parametrize("word", ["dhole", "siamang", "jacamar", "gyromitra", "boss", "billow"])
+def test_wordnets_words_are_never_respelled(word):
+    assert clean_one(word, ["whole", "shaman", "pillow", "moss"] * 5) == word
+
+
+def test_the_studys_words_are_never_respelled_and_mend_others():
+    assert clean_one("Bibimbap", vocabulary=["bibimbap"]) == "bibimbap"
+    assert clean_one("bibimbop", vocabulary=["bibimbap"]) == "bibimbap"
+    assert clean_one("sopa", ["sofa"], vocabulary=["sopa_de_ajo"]) == "sopa"
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        *[("sopa", "sofa"), ("tye", "tie"), ("trane", "train"), ("t shrit", "t-shirt")],
+        *[("siamng", "siamang"), ("d0g", "dog"), ("elefent", "elephant"), ("sopa", "soap")],
+    ],
+)
+def test_a_slip_becomes_what_others_typed_for_the_picture(typed, meant):
+    row = clean([typed, meant, "thing"], ["spa", "trade"] * 9).iloc[0]
+    assert (row["cleaned"], row["change"]) == (meant, "respelled")
+
+
+def test_one_slip_is_mended_differently_for_different_pictures():
+    names = clean(["boad", "boat"], ["boad", "board"])
+    assert names["cleaned"].tolist() == ["boat", "boat", "board", "board"]
+
+
+def test_of_two_equally_near_names_the_commoner_wins():
+    assert clean_one("xat", ["cat", "hat", "hat"]) == "hat"
+    assert clean_one("xat", ["cat", "cat", "hat"]) == "cat"
+
+
+def test_only_the_misspelt_word_of_a_phrase_changes():
+    assert clean_one("red aple", ["apple"]) == "red apple"
+    assert clean_one("tan cta", ["tin cat"]) == "tan cat"
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("girafe", "giraffe"), ("elefant", "elephant"), ("redapple", "red apple"), ("hrose", "horse")],
+)
+def test_the_dictionary_mends_what_the_picture_cannot(typed, meant):
+    assert clean_one(typed) == meant
+
+
+def test_the_studys_other_answers_come_before_the_dictionary():
+    assert clean(["jacamer"], ["jacamar"])["cleaned"][0] == "jacamar"
+
+
+@pytest.mark.parametrize(("typed", "other"), [("iphone", "phone"), ("hoodie", "hood")])
+def test_words_newer_than_wordnet_stay(typed, other):
+    assert clean_one(typed, [other] * 9) == typed
+
+
+def test_a_word_that_no_dictionary_has_stays_if_two_people_typed_it():
+    assert clean_one("pikachu") == "unknown"
+    assert clean_one("pikachu", ["Pikachu"]) == "pikachu"
+
+
+def test_a_slip_that_many_make_is_still_mended():
+    names = clean(["skiier", "skiier"], ["skier"] * 10)
+    assert set(names["cleaned"]) == {"skier"}
