@@ -1,0 +1,65 @@
+"""Taking what a browser's queue sends, and telling it where the participant stands."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from typing import Any
+
+from django.db.models import Max
+
+from annotation.recruitment.answers import (
+    MAX_ANSWERS_AT_ONCE,
+    SentAnswer,
+    TaskOverError,
+    save_answers,
+)
+from annotation.recruitment.models import Participant
+from annotation.task_types.base import InvalidAnswerError
+
+
+@dataclass(frozen=True)
+class Refusal:
+    index: int
+    reason: str
+    late: bool
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """Every answer that was sent and is not among `refused` has been committed."""
+
+    refused: list[Refusal]
+    position: int
+    sequences: dict[int, int]
+    """Of the standing answer to each item, by which a tab sees that another has been at work."""
+
+
+def receive_answers(participant: Participant, sent: object) -> Receipt:
+    if not isinstance(sent, list) or len(sent) > MAX_ANSWERS_AT_ONCE:
+        raise InvalidAnswerError(f"Send a list of at most {MAX_ANSWERS_AT_ONCE} answers.")
+    refused = _save_what_can_be_saved(participant, sent)
+    participant.refresh_from_db(fields=["position"])
+    answers = participant.answers.filter(item__task__position=participant.position)
+    sequences = dict(answers.values_list("item").annotate(Max("sequence")))
+    return Receipt(refused, participant.position, sequences)
+
+
+def _save_what_can_be_saved(participant: Participant, sent: Sequence[Any]) -> list[Refusal]:
+    with suppress(InvalidAnswerError, TaskOverError):
+        save_answers(participant, [_read_answer(answer) for answer in sent])
+        return []
+    # One bad answer would otherwise hold up, for ever, all those that are queued with it.
+    refused = []
+    for index, answer in enumerate(sent):
+        try:
+            save_answers(participant, [_read_answer(answer)])
+        except (InvalidAnswerError, TaskOverError) as error:
+            refused.append(Refusal(index, str(error), late=isinstance(error, TaskOverError)))
+    return refused
+
+
+def _read_answer(sent: Any) -> SentAnswer:
+    names = [field.name for field in fields(SentAnswer)]
+    if not isinstance(sent, dict) or not all(name in sent for name in names):
+        raise InvalidAnswerError(f"An answer needs: {', '.join(names)}.")
+    return SentAnswer(*(sent[name] for name in names))

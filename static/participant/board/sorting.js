@@ -1,0 +1,51 @@
+// Which picture is in which group. The answers are the only state, so a reload loses nothing.
+
+import { work } from "../page.js";
+import { record, standing } from "../queue.js";
+
+export const ids = work.items.map((item) => item.id);
+export const selected = new Set();
+const history = [];
+let changedAt = performance.now();
+
+/** A group's number, or null for a picture that is still to sort. */
+export const groupOf = (id) => standing.get(id)?.value.group ?? null;
+export const canUndo = () => history.length > 0;
+
+export function listGroups() {
+  return [...new Set(ids.map(groupOf))].filter(Boolean).sort((a, b) => a - b);
+}
+
+/** In the order of their arrival, so that a newcomer shifts none of the others. */
+export function listGroup(group) {
+  const members = ids.filter((id) => groupOf(id) === group);
+  return group ? members.sort((a, b) => standing.get(a).sequence - standing.get(b).sequence) : members;
+}
+
+function assign(moves) {
+  const now = performance.now();
+  // Shared out, so that the times of all answers add up to the time spent on the board.
+  const milliseconds = (now - changedAt) / moves.length;
+  changedAt = now;
+  record(moves.map(([item, group]) => ({ item, value: { group }, milliseconds })));
+}
+
+/** Move pictures to a group, to "new" or to null. Returns those that were not there already. */
+export function move(pictures, target) {
+  let group = target;
+  if (target === "new") {
+    const own = groupOf(pictures[0]);
+    const whole = own && pictures.length === listGroup(own).length && pictures.every((id) => groupOf(id) === own);
+    group = whole ? own : Math.max(0, ...listGroups()) + 1;
+  }
+  const moved = pictures.filter((id) => groupOf(id) !== group);
+  if (moved.length) {
+    history.push(moved.map((id) => [id, groupOf(id)]));
+    assign(moved.map((id) => [id, group]));
+  }
+  return moved;
+}
+
+export function undo() {
+  assign(history.pop());
+}

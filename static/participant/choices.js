@@ -1,0 +1,46 @@
+// Buttons that each give one answer, and their keys.
+
+import { find, hasModifier } from "./page.js";
+import { answer, tab } from "./steps.js";
+
+const keyed = new Map();
+const keysOn = find("keys").querySelector("input");
+
+export function makeChoice(text, tag = "button") {
+  const choice = document.createElement(tag);
+  choice.className = "choice";
+  choice.append(document.createElement("kbd"), document.createElement("span"));
+  choice.firstChild.setAttribute("aria-hidden", true);
+  choice.lastChild.textContent = text;
+  return choice;
+}
+
+/** The first of the keys is the one shown. */
+export function offer(choice, value, ...keys) {
+  choice.addEventListener("click", (event) => answer(value, event));
+  for (const key of keys) keyed.set(key.toLowerCase(), value);
+  if (!keys.length) return;
+  choice.firstChild.textContent = keys[0];
+  choice.setAttribute("aria-keyshortcuts", keys.join(" "));
+}
+
+export function markEarlier(choices, earlier) {
+  for (const choice of choices) choice.setAttribute("aria-current", choice === earlier);
+}
+
+// Speech input types letters by accident, so single keys must have a switch (WCAG 2.1.4).
+function applySwitch() {
+  tab.write("keysOff", !keysOn.checked);
+  find("question").classList.toggle("keyless", !keysOn.checked);
+}
+keysOn.checked = !tab.read("keysOff");
+keysOn.addEventListener("change", applySwitch);
+applySwitch();
+
+addEventListener("keydown", (event) => {
+  // The top row of a French keyboard types digits only with Shift.
+  const value = keyed.get(event.key.toLowerCase()) ?? keyed.get(/^Digit(\d)$/.exec(event.code)?.[1]);
+  if (!value || !keysOn.checked || hasModifier(event) || event.isComposing) return;
+  event.preventDefault();
+  answer(value, event);
+});

@@ -1,0 +1,64 @@
+// A long list of choices, narrowed by typing.
+
+import { find, translate } from "./page.js";
+
+const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
+
+function rankMatch(name, typed) {
+  if (name === typed) return 0;
+  if (name.startsWith(typed)) return 1;
+  return name.includes(` ${typed}`) ? 2 : 3;
+}
+
+/** Returns a function that clears the filter for the next picture. */
+export function addFilter(choices) {
+  const box = find("filter");
+  const list = find("choices");
+  const names = new Map(choices.map((choice) => [choice, fold(choice.textContent)]));
+  let shown = choices;
+  let active;
+
+  function activate(choice) {
+    active?.setAttribute("aria-selected", false);
+    active = choice;
+    active?.setAttribute("aria-selected", true);
+    active?.scrollIntoView({ block: "nearest" });
+    box.setAttribute("aria-activedescendant", active?.id ?? "");
+  }
+
+  function narrow() {
+    const typed = fold(box.value);
+    const words = typed.split(/\s+/);
+    shown = choices.filter((choice) => words.every((word) => names.get(choice).includes(word)));
+    shown.sort((a, b) => rankMatch(names.get(a), typed) - rankMatch(names.get(b), typed));
+    list.replaceChildren(...shown);
+    list.scrollTop = 0;
+    box.setAttribute("aria-expanded", shown.length > 0);
+    find("no-match").textContent = shown.length ? "" : translate("noMatch");
+    // With nothing typed, a stray Enter must not choose whatever comes first in the alphabet.
+    activate(typed ? shown[0] : undefined);
+  }
+
+  choices.forEach((choice, index) => {
+    choice.id = `choice-${index}`;
+    choice.setAttribute("role", "option");
+  });
+  list.setAttribute("role", "listbox");
+  find("filtering").hidden = false;
+  box.addEventListener("input", narrow);
+  box.addEventListener("keydown", (event) => {
+    if (event.isComposing || event.keyCode === 229) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) activate(shown[shown.indexOf(active) + step] ?? active);
+    else if (event.key === "Enter") active?.click();
+    else return;
+    event.preventDefault();
+  });
+
+  return (earlier) => {
+    box.value = "";
+    narrow();
+    if (names.has(earlier)) activate(earlier);
+    box.focus({ preventScroll: true });
+  };
+}

@@ -1,0 +1,33 @@
+// What the server put in a task's page.
+
+export const find = (id) => document.getElementById(id);
+export const work = JSON.parse(find("work").textContent);
+
+export function translate(name, values = {}) {
+  const text = find("texts").content.getElementById(`text-${name}`).textContent;
+  return text.replace(/\{(\w+)\}/g, (_, key) => values[key]);
+}
+
+export function announce(text) {
+  // A new node, because a screen reader would not repeat a text that has not changed.
+  find("announcer").replaceChildren(text);
+}
+
+// Unlike `disabled`, this lets a button keep the keyboard's focus.
+export const enable = (button, enabled) => button.setAttribute("aria-disabled", !enabled);
+export const isEnabled = (button) => button.getAttribute("aria-disabled") !== "true";
+export const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
+export const backOff = (failures) => Math.min(400 * 2 ** failures, 8000) * (0.75 + Math.random() / 2);
+
+// A held Enter would press one button after another.
+addEventListener("keydown", (event) => {
+  if (!event.repeat || event.key !== "Enter") return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
+
+// A notice has been read once the person goes on, and a reload must not bring it back.
+history.replaceState(null, "", work.urls.page);
+for (const type of ["click", "keydown"]) {
+  addEventListener(type, () => find("notice").replaceChildren(), { once: true });
+}

@@ -1,0 +1,107 @@
+// Tasks that ask about one picture at a time.
+
+import { announce, enable, find, isEnabled, translate, work } from "./page.js";
+import { loadPicture } from "./pictures.js";
+import { finish, record, standing } from "./queue.js";
+import { openStore } from "./storage.js";
+
+const AHEAD = 3;
+// Nobody judges a picture this fast: it is the second half of a double tap.
+const TOO_SOON_MS = 250;
+
+const { items } = work;
+const pictures = new Map();
+const failed = new Set();
+/** What this tab needs, besides the answers, to resume after a reload. */
+export const tab = openStore("sessionStorage", `tab:${work.urls.page}${work.position}:`);
+
+let index = -1;
+let turn = 0;
+let shownAt = 0;
+let ask;
+
+const isReady = () => "ready" in document.body.dataset;
+
+function findFirstUnanswered() {
+  const first = items.findIndex((item) => !standing.has(item.id));
+  return first < 0 ? items.length : first;
+}
+
+function fetchPicture(at) {
+  if (!pictures.has(at)) {
+    pictures.set(at, loadPicture(items[at].picture, () => {
+      failed.add(at);
+      if (at === index) find("loading").textContent = translate("retrying");
+    }));
+  }
+  return pictures.get(at);
+}
+
+function fetchAhead() {
+  // Hundreds of decoded photos would exhaust a phone's memory.
+  for (const at of pictures.keys()) if (Math.abs(at - index) > AHEAD) pictures.delete(at);
+  items.slice(index + 1, index + 1 + AHEAD).forEach((_, step) => fetchPicture(index + 1 + step));
+}
+
+async function goTo(at) {
+  const thisTurn = ++turn;
+  const item = items[at];
+  index = at;
+  delete document.body.dataset.ready;
+  tab.write("returnedTo", at < findFirstUnanswered() ? at : null);
+  find("intro").hidden = true;
+  find("step").hidden = !item;
+  find("end").hidden = Boolean(item);
+  find("progress").value = at / items.length;
+  enable(find("back"), at > 0);
+  const progress = translate("progress", { number: at + 1, total: items.length });
+  find("count").textContent = item ? progress : "";
+  if (item) {
+    find("picture").replaceChildren();
+    const slow = setTimeout(() => {
+      if (thisTurn === turn) find("loading").textContent = translate(failed.has(at) ? "retrying" : "loading");
+    }, 300);
+    ask(item, standing.get(item.id)?.value);
+    const image = await fetchPicture(at);
+    clearTimeout(slow);
+    if (thisTurn !== turn) return;
+    image.alt = progress;
+    find("loading").textContent = "";
+    find("picture").replaceChildren(image);
+    shownAt = performance.now();
+    announce(progress);
+    fetchAhead();
+  } else {
+    find("finish").focus();
+  }
+  setTimeout(() => {
+    if (thisTurn === turn) document.body.dataset.ready = item?.id ?? "";
+  }, TOO_SOON_MS);
+}
+
+/** Answer the picture in view, unless the person can't have seen it yet. */
+export function answer(value, event) {
+  if (!isReady() || !items[index] || event?.repeat || event?.detail > 1) return;
+  record([{ item: items[index].id, value, milliseconds: performance.now() - shownAt }]);
+  goTo(index + 1);
+}
+
+/** `askAbout(item, earlierValue)` sets up the question, each time that the picture changes. */
+export function runSteps(askAbout) {
+  ask = askAbout;
+  find("begin").addEventListener("click", () => goTo(0));
+  find("back").addEventListener("click", () => isEnabled(find("back")) && goTo(index - 1));
+  find("finish").addEventListener("click", (event) => isReady() && event.detail < 2 && finish());
+  tab.read("begun") || items.some((item) => standing.has(item.id)) ? resume() : introduce();
+}
+
+function resume() {
+  goTo(Math.min(tab.read("returnedTo") ?? Infinity, findFirstUnanswered()));
+}
+
+function introduce() {
+  find("intro").hidden = false;
+  find("begin").focus();
+  find("begin").addEventListener("click", () => tab.write("begun", true));
+  fetchAhead();
+}

@@ -1,0 +1,56 @@
+"""Real Chromium. A test that wants the site in this process also asks for `live_server`."""
+
+import re
+
+import pytest
+from django.db import connections
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.browser import LAPTOP, find_chromium
+
+PATIENCE_MS = 20_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not for the whole session: Playwright's event loop would stay in every later test's thread.
+    chromium = find_chromium()
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+        connections.close_all()
+
+
+@pytest.fixture
+def expected_errors():
+    """Patterns of console errors that this test provokes on purpose; append to it."""
+    return []
+
+
+@pytest.fixture
+def open_page(browser, expected_errors):
+    """Opens a page as a new person, given a context's options. A console error fails the test."""
+    contexts, errors = [], []
+
+    def note(message):
+        if message.type == "error":
+            errors.append(f"{message.text} at {message.location['url']}")
+
+    def open_page(**options):
+        context = browser.new_context(**(LAPTOP | options))
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", note)
+        context.on("weberror", lambda thrown: errors.append(str(thrown.error)))
+        contexts.append(context)
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    unexpected = [e for e in errors if not any(re.search(p, e) for p in expected_errors)]
+    assert not unexpected, "The browser's console has errors"
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()

@@ -1,0 +1,37 @@
+"""The system's Chromium, and checks that any page must pass."""
+
+import os
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+# What is left of a 1366×768 screen under the browser's own bars.
+LAPTOP = {"viewport": {"width": 1366, "height": 650}}
+TABLET = {"viewport": {"width": 768, "height": 950}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+
+AXE_TAGS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+
+
+def find_chromium():
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        if path := shutil.which(name):
+            return path
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+    give_up("Chromium is not on PATH")
+
+
+def wait_until_still(page):
+    page.wait_for_function(
+        "() => document.getAnimations().every((animation) => animation.playState !== 'running'"
+        " || animation.effect.getTiming().iterations === Infinity)"
+    )
+
+
+def assert_accessible(page):
+    """Fail on any violation of WCAG 2.2 AA, or of axe's best practices, that axe can find."""
+    # Text that is still fading in would be measured at too low a contrast.
+    wait_until_still(page)
+    results = Axe().run(page, options={"runOnly": AXE_TAGS, "resultTypes": ["violations"]})
+    assert not results.violations_count, results.generate_report()

@@ -1,0 +1,76 @@
+"""Taking part in a study through a browser, as a person would."""
+
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from annotation.recruitment.answers import find_standing_answers
+from annotation.recruitment.links import create_links
+from tests.support.browser import wait_until_still
+
+
+def invite(live_server, study):
+    """A new participant, and their link."""
+    (participant,) = create_links(study.populations.get(), 1)
+    return participant, live_server.url + reverse("participant:page", args=[participant.token])
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def open_board(page, link):
+    """Start, and return the board's item ids in the order of the tray."""
+    page.goto(link)
+    press(page, "Start")
+    press(page, "Got it")
+    expect(page.locator(".picture:empty")).to_have_count(0)
+    return page.locator(".tile").evaluate_all("tiles => tiles.map(t => Number(t.dataset.item))")
+
+
+def find_picture(page, item):
+    return page.locator(f'[data-item="{item}"] .picture')
+
+
+def find_group(page, number):
+    return page.locator(f'.group[data-target="{number}"]')
+
+
+def find_centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drag(page, source, target):
+    wait_until_still(page)
+    page.mouse.move(*find_centre(source))
+    page.mouse.down()
+    page.mouse.move(*find_centre(target), steps=3)
+    page.mouse.up()
+
+
+def finish_board(page):
+    press(page, "Done")
+    press(page, "Continue")
+
+
+def wait_for_picture(page):
+    """Wait until a one-picture task takes an answer, and return the id of the item in view."""
+    return int(page.wait_for_function("() => document.body.dataset.ready").json_value())
+
+
+def finish_steps(page):
+    page.wait_for_function("() => document.body.dataset.ready === ''")
+    press(page, "Continue")
+
+
+def wait_until_saved(page):
+    expect(page.locator("#saving")).to_have_text("Saved")
+
+
+def read_stored(participant, kind, field):
+    """That field of each standing answer to the task of this kind, by item."""
+    task = participant.population.study.tasks.get(kind=kind)
+    return {
+        item: answer.value[field]
+        for item, answer in find_standing_answers(participant, task).items()
+    }
