@@ -12,7 +12,7 @@ DOUBT = re.compile(
     r"(?:k?now?|tell|say|see|remember|recall|recogni[sz]e|identify|make (?:it )?out|name|think)"
     r"|(?:no|not a|not the|haven'?t (?:got )?(?:a|the)|don'?t have (?:a|any))"
     r" (?:\w+ )?(?:idea|clue|foggiest|faintest)"
-    r"|not (?:\w+ )?(?:sure|certain|clear|known)|never seen|who knows|beats me"
+    r"|not (?:\w+ )?(?:sure|certain|clear|known)|never seen.*|who knows|beats me"
     r"|idf?k+|i?dun+o+|donno|unsure|unknown"
     r")\b"
 )

@@ -10,6 +10,7 @@ from tests.support.naming import clean, clean_one, make_naming
         *["idk", "dunno", "?", "no idea", "", "   ", "N/A", "???", "🤷", "I don’t know", "pass"],
         *["I have no idea what this is", "can't tell", "not a dog", "dont konw", "unkown"],
         *["don't know the name of this bird", "it", "asdfgh", "weiß nicht", "no sé", "不知道"],
+        "never seen one before",
     ],
 )
 def test_non_answers_become_unknown(typed):
