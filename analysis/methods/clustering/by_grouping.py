@@ -22,17 +22,23 @@ def find_clusters(
     check_size(sortings, method, clusters)
     images = len(sortings.images)
     seen = count_pairs(sortings.image, sortings.person, images)
+    caveats = list_caveats(grouping, sortings, seen, seed)
     if method == "robust":
         fit = fit_tree(
             sortings, count_pairs(sortings.image, sortings.group, images), seen, clusters
         )
     else:
         fit = fit_table(tabulate_groups(sortings), clusters, seed)
+        if sortings.slots.max() + 1 > sortings.people / 2 and sortings.sizes.mean() < images / 2:
+            caveats.append(
+                'The paper\'s method counts "not shown" as an answer, so with overlapping batches '
+                "its clusters largely reflect who saw what. The robust method doesn't."
+            )
     return describe_fit(
         fit,
         sortings.images,
         pairs_seen=share_seen(seen),
         participants=sortings.people,
         seed=seed,
-        caveats=list_caveats(grouping, sortings, seen, seed),
+        caveats=caveats,
     )

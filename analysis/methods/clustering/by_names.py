@@ -55,6 +55,12 @@ def cluster_by_names(
     else:
         modes.check_size(len(images), ROUNDS, clusters)
         fit = fit_table(table, clusters, seed)
+        leading = len(np.unique(table[:, 0]))
+        if clusters is None and leading > len(fit.curve):
+            caveats.append(
+                f"The images have {leading:,} different commonest names, but the paper's method "
+                f"tries only up to {len(fit.curve)} clusters, so it mixes unrelated images."
+            )
     people = named["participant"].nunique()
     return describe_fit(
         fit, images, pairs_seen=1.0, participants=people, seed=seed, caveats=caveats

@@ -59,7 +59,7 @@ def fit_tree(
 ) -> Fit:
     """Grow the tree and cut it where it agrees best with the sortings."""
     merges = grow_tree(together, seen, whole=whole)
-    scores = score_cuts(sortings, merges)
+    scores = score_cuts(_drop_blank(sortings), merges)
     images = len(scores)
     automatic = images - int(scores[: merges.supported + 1].argmax())
     caveats = []
@@ -70,6 +70,16 @@ def fit_tree(
         )
     partition = merges.cut(clusters or automatic)
     return Fit(partition, automatic, scores[::-1], merges, tuple(caveats))
+
+
+def _drop_blank(sortings: Sortings) -> Sortings:
+    """Leave out those who made one heap or no group at all, unless they are the majority.
+
+    They score 1 at one end of the tree and 0 elsewhere, so a few would outvote a weak consensus.
+    """
+    groups = np.diff(sortings.group[sortings.starts], append=sortings.group.max() + 1)
+    telling = (groups > 1) & (groups < sortings.sizes)
+    return sortings.take(np.flatnonzero(telling)) if telling.mean() >= 0.5 else sortings
 
 
 def fit_table(table: np.ndarray, clusters: int | None, seed: int) -> Fit:
@@ -83,6 +93,11 @@ def fit_table(table: np.ndarray, clusters: int | None, seed: int) -> Fit:
         caveats.append(
             f"The cost curve has no elbow up to {len(costs)} clusters, so the number with the "
             "lowest cost was taken. Choose a number yourself, or use the robust method."
+        )
+    elif elbow and clusters is None and not modes.is_clear(costs, elbow):
+        caveats.append(
+            f"The cost curve is nearly straight, so its elbow at {elbow} is no firm guide to the "
+            "number of clusters."
         )
     found = len(np.unique(partition))
     if clusters is not None and found < clusters:

@@ -9,6 +9,8 @@ from analysis.methods.errors import AnalysisError
 MOST_CELLS = 200_000
 MOST_CLUSTERS = 200
 LONGEST_SWEEP = 40
+# How far below the straight line, as a share of the whole fall in cost, a clear elbow lies.
+CLEAR_BEND = 0.1
 
 
 def check_size(images: int, columns: int, clusters: int | None) -> None:
@@ -86,3 +88,9 @@ def find_elbow(costs: pd.Series) -> int | None:
         return None
     elbow = KneeLocator(costs.index, costs, curve="convex", direction="decreasing").elbow
     return None if elbow is None else int(elbow)
+
+
+def is_clear(costs: pd.Series, elbow: int) -> bool:
+    """Kneedle finds an elbow in any wobble of a straight line."""
+    line = np.interp(elbow, costs.index[[0, -1]], costs.iloc[[0, -1]])
+    return bool(costs[elbow] == 0 or line - costs[elbow] >= CLEAR_BEND * np.ptp(costs))

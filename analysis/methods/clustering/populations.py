@@ -69,7 +69,7 @@ def compare_partitions(
     )
     clusters = min(clusters, len(shared)) if clusters else clusters
     resampler = make_resampler(sortings, method, clusters, seed, relabel)
-    permutations = 20 * (resampler.afford(20, 100) // 20) - 1
+    permutations = 20 * (resampler.afford(20, 100, budgets=3) // 20) - 1
 
     rng = np.random.default_rng(seed)
     strata = _stratify(sortings.slots, in_first)

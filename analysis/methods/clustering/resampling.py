@@ -31,12 +31,12 @@ class Resampler:
     seed: int
     relabel: Relabel | None
 
-    def afford(self, least: int, most: int) -> int:
+    def afford(self, least: int, most: int, budgets: int = 1) -> int:
         """How many clusterings of the whole data the budget pays for, within these bounds."""
         cost = len(self.sortings.image)
         if self.method == "paper":
             cost = CELL_COST * len(self.sortings.images) * self.sortings.people
-        return min(max(BUDGET // cost, least), most)
+        return min(max(budgets * BUDGET // cost, least), most)
 
     def cluster(self, people: np.ndarray) -> np.ndarray:
         """The partition that these people give, with -1 for images that none of them placed."""

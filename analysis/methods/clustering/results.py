@@ -25,8 +25,9 @@ class Clustering:
     """`assignment` maps each image to its cluster, numbered from 1 with the largest first.
 
     `curve` is indexed by the number of clusters. It holds the k-modes cost for `paper` and the
-    mean adjusted Rand index with people's sortings for `robust`; `automatic_count` is its elbow
-    or its peak. `pairs_seen` is the share of pairs of images that somebody saw together.
+    mean adjusted Rand index with people's sortings for `robust`. `automatic_count` is its elbow,
+    or its peak among the merges that don't rest on one person. `pairs_seen` is the share of pairs
+    of images that somebody saw together.
     """
 
     assignment: pd.Series

@@ -69,7 +69,7 @@ def trace_settling(
         return Settling((), None, verdict, SETTLED_AGREEMENT, people, 0, seed)
     resampler = make_resampler(sortings, method, clusters, seed, relabel)
     rng = np.random.default_rng(seed)
-    splits = resampler.afford(4, 20) // 2
+    splits = resampler.afford(8, 40) // 4
     sizes = np.unique(np.linspace(0, people // 2, resampler.afford(3, 6) + 1)[1:].round())
 
     points = []
@@ -84,7 +84,7 @@ def trace_settling(
         if scores and np.mean(shared) >= SHARED_IMAGES:
             mean, (low, high) = float(np.mean(scores)), np.quantile(scores, [0.1, 0.9]).tolist()
             points.append(SettlingPoint(size, mean, min(low, mean), max(high, mean)))
-    settled, verdict = _judge(points, _share_met(sortings, first))
+    settled, verdict = _judge(points, _share_met(sortings, first) if points else 0)
     return Settling(tuple(points), settled, verdict, SETTLED_AGREEMENT, people, splits, seed)
 
 

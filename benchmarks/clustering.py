@@ -1,0 +1,71 @@
+"""CPU time of the robust method: against the k-modes sweep, and as a simulated study grows."""
+
+import argparse
+import resource
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from typing import Any
+
+import numpy as np
+from kmodes.kmodes import KModes
+
+from analysis.methods.clustering import find_clusters, modes, trace_settling, validate_clusters
+from analysis.methods.clustering.sortings import read_sortings
+from benchmarks.simulation import simulate_study
+
+
+def measure(work: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
+def sweep_plainly(table: np.ndarray, counts: range) -> None:
+    for count in counts:
+        KModes(count, init="Cao", n_init=1, random_state=0).fit(table)
+
+
+def report_sweep() -> None:
+    """Both start from the same answers: 160 images and 92 people, in the paper's fixed batches."""
+    grouping = simulate_study(dealing="fixed").tables.grouping
+    cluster = partial(find_clusters, grouping, seed=0)
+    robust = median(measure(partial(cluster, method="robust"))[1] for _ in range(9))
+    print(f"robust, with every cut and its caveats: {robust:.3f} s")
+    table = modes.tabulate_groups(read_sortings(grouping))
+    for counts in (range(1, 21), modes.list_counts(table)):
+        seconds = measure(partial(sweep_plainly, table, counts))[1]
+        print(f"kmodes, k from 1 to {counts[-1]}: {seconds:.2f} s, {seconds / robust:.0f} times")
+    seconds = measure(partial(cluster, method="paper"))[1]
+    print(f"our paper method: {seconds:.2f} s, {seconds / robust:.0f} times")
+
+
+def report_scale(sizes: list[int]) -> None:
+    print("categories | answers | find | validate | settle | total s | times the last | peak MB")
+    last = None
+    for categories in sizes:
+        grouping = simulate_study(categories=categories).tables.grouping
+        clustering, find = measure(partial(find_clusters, grouping, method="robust", seed=0))
+        validate = measure(partial(validate_clusters, grouping, clustering, seed=0))[1]
+        settle = measure(partial(trace_settling, grouping, method="robust", seed=0))[1]
+        total = find + validate + settle
+        # Linux counts kilobytes, and macOS bytes.
+        unit = 2**20 if sys.platform == "darwin" else 2**10
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // unit
+        times = [f"{seconds:.2f}" for seconds in (find, validate, settle, total)]
+        growth = f"{total / last:.1f}" if last else ""
+        print(categories, len(grouping), *times, growth, peak, sep=" | ", flush=True)
+        last = total
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--categories", type=int, nargs="*", default=[10, 100, 1000])
+    options = parser.parse_args()
+    report_sweep()
+    report_scale(options.categories)
+
+
+if __name__ == "__main__":
+    main()

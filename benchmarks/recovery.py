@@ -1,0 +1,149 @@
+"""Simulations with a known answer: recovery of categories, and the two tests built on clusters."""
+
+import argparse
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+from analysis.methods.cluster_names import name_clusters
+from analysis.methods.clustering import Relabel, compare_partitions, find_clusters, trace_settling
+from analysis.methods.dealing import Dealing
+from analysis.methods.tables import UNKNOWN, Method, StudyTables
+from benchmarks.simulation import Crowd, read_names, simulate_study
+
+Recipe = tuple[Dealing, Method, int]
+ALL_RECIPES: list[Recipe] = [
+    (dealing, method, observations)
+    for dealing in ("overlapping", "fixed")
+    for method in ("robust", "paper")
+    for observations in (11, 23)
+]
+ROBUST: list[Recipe] = [recipe for recipe in ALL_RECIPES if recipe[1] == "robust"]
+RIVALS: list[Recipe] = [*ROBUST, ("fixed", "paper", 23)]
+SETTINGS = [
+    ("two rival names", 10, Crowd(), ALL_RECIPES),
+    ("one dominant name", 10, Crowd(rival=0.1), RIVALS),
+    ("30% careless, 20% slips", 10, Crowd(careless=0.3, slips=0.2), RIVALS),
+    ("60% group finely, rival names", 10, Crowd(fine=0.6), RIVALS),
+    ("60% lump, dominant name", 10, Crowd(lumps=0.6, rival=0.1), RIVALS),
+    ("100 categories, rival names", 100, Crowd(), ROBUST),
+    ("100 categories, dominant name", 100, Crowd(rival=0.1), ROBUST),
+]
+
+
+def join_by_name(tables: StudyTables, method: Method) -> Relabel:
+    """Clusters with one name become one category. Only the paper's method joins unnamed ones."""
+    names = read_names(tables)
+
+    def relabel(clusters: pd.Series, people: Collection[str]) -> pd.Series:
+        named = name_clusters(clusters, names[names["participant"].isin(people)], method)
+        labels = {cluster: each.name for cluster, each in named.items() if each.name}
+        return clusters.map(lambda n: labels.get(n, UNKNOWN if method == "paper" else str(n)))
+
+    return relabel
+
+
+def derive_categories(tables: StudyTables, method: Method, people: Collection[str]) -> pd.Series:
+    grouping = tables.grouping[tables.grouping["participant"].isin(people)]
+    clusters = find_clusters(grouping, method=method, seed=0).assignment
+    return join_by_name(tables, method)(clusters, people)
+
+
+def report_recovery(seeds: int) -> None:
+    print("setting | dealing | method | people | mean ARI | worst")
+    for setting, categories, crowd, recipes in SETTINGS:
+        for dealing, method, observations in recipes:
+            scores = []
+            for seed in range(seeds):
+                study = simulate_study(
+                    categories=categories,
+                    observations=observations,
+                    dealing=dealing,
+                    crowd=crowd,
+                    seed=seed,
+                )
+                people = study.tables.participants["participant"]
+                found = derive_categories(study.tables, method, people)
+                scores.append(adjusted_rand_score(study.planted, found[study.planted.index]))
+            figures = f"{np.mean(scores):.3f} | {min(scores):.3f}"
+            print(setting, dealing, method, len(people), figures, sep=" | ", flush=True)
+
+
+def report_settling(seeds: int) -> None:
+    """Stop a study early, take the verdict, then see what three times as many people give."""
+    crowds = [
+        Crowd(),
+        Crowd(careless=0.3, slips=0.2),
+        Crowd(fine=0.5, lumps=0.4),
+        Crowd(careless=1),
+    ]
+    changes: dict[bool | None, list[float]] = {True: [], False: [], None: []}
+    for seed in range(seeds):
+        for crowd in crowds:
+            tables = simulate_study(observations=3 * 35, crowd=crowd, seed=seed).tables
+            everybody = tables.participants["participant"]
+            for count in (28, 44, 92, 140):
+                people = everybody[:count]
+                so_far = tables.grouping[tables.grouping["participant"].isin(people)]
+                settling = trace_settling(so_far, method="robust", seed=seed)
+                later = tables.grouping[tables.grouping["participant"].isin(everybody[: 3 * count])]
+                now, then = (
+                    find_clusters(each, method="robust", seed=seed) for each in (so_far, later)
+                )
+                changes[settling.settled].append(
+                    adjusted_rand_score(now.assignment, then.assignment)
+                )
+    print("settled | studies | mean ARI with three times the people | share at 0.9 or more | worst")
+    for settled, scores in changes.items():
+        if scores:
+            held = np.mean(np.array(scores) >= 0.9)
+            figures = f"{np.mean(scores):.3f} | {held:.2f} | {min(scores):.3f}"
+            print(settled, len(scores), figures, sep=" | ")
+
+
+def report_populations(seeds: int) -> None:
+    """The null's crowd is torn between two partitions, so that equal populations often differ."""
+    torn = Crowd(fine=0.5)
+    cases: list[tuple[str, Crowd, Crowd, Dealing, bool]] = [
+        ("equal, same slots", torn, torn, "overlapping", True),
+        ("equal, own slots", torn, torn, "overlapping", False),
+        ("equal, fixed batches", torn, torn, "fixed", True),
+        ("20% against 80% group finely", Crowd(), Crowd(fine=0.8), "overlapping", True),
+        ("35% against 65% group finely", Crowd(fine=0.35), Crowd(fine=0.65), "overlapping", True),
+    ]
+    print("populations of 44 | studies | share with p ≤ 0.05 | with p ≤ 0.2")
+    for case, first, second, dealing, same_slots in cases:
+        p_values = []
+        for seed in range(seeds):
+            groupings = [
+                simulate_study(
+                    observations=11,
+                    dealing=dealing,
+                    crowd=crowd,
+                    seed=2 * seed + side,
+                    deal_seed=seed if same_slots else None,
+                ).tables.grouping
+                for side, crowd in enumerate((first, second))
+            ]
+            p_values.append(compare_partitions(*groupings, method="robust", seed=seed).p_value)
+        shares = [f"{np.mean(np.array(p_values) <= level):.3f}" for level in (0.05, 0.2)]
+        print(case, seeds, *shares, sep=" | ", flush=True)
+
+
+def main() -> None:
+    reports = {
+        "categories": report_recovery,
+        "settling": report_settling,
+        "populations": report_populations,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("report", nargs="?", choices=reports, default="categories")
+    parser.add_argument("--seeds", type=int, default=20)
+    options = parser.parse_args()
+    reports[options.report](options.seeds)
+
+
+if __name__ == "__main__":
+    main()

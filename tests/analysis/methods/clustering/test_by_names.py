@@ -1,0 +1,82 @@
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from analysis.methods.clustering import by_names, cluster_by_names
+from analysis.methods.errors import AnalysisError
+from benchmarks.simulation import Crowd, read_names, simulate_study
+from tests.support.shared import read_shared
+from tests.support.sortings import list_clusters
+
+both_methods = pytest.mark.parametrize("method", ["robust", "paper"])
+
+
+def make_names(**answers):
+    """Nobody names more than one image, so no two images were ever seen together."""
+    rows = [
+        (f"{image}{number}", image, name, {"couch": "sofa"}.get(name, name))
+        for image, names in answers.items()
+        for number, name in enumerate(names.split())
+    ]
+    return pd.DataFrame(rows, columns=["participant", "image", "cleaned", "meaning"])
+
+
+def cluster(names, method="robust"):
+    return cluster_by_names(names, method=method, seed=0)
+
+
+@both_methods
+def test_equal_names_join_images_that_nobody_saw_together(method):
+    names = make_names(a="cat " * 4, b="cat " * 3, c="dog " * 4, d="dog " * 5)
+    assert list_clusters(cluster(names, method)) == "ab cd"
+
+
+def test_only_the_robust_method_counts_synonyms_together():
+    names = make_names(a="sofa " * 4, b="couch " * 4, c="dog " * 4, d="dog " * 4)
+    assert list_clusters(cluster(names)) == "ab cd"
+    assert list_clusters(cluster(names, "paper")) == "cd a b"
+
+
+@both_methods
+def test_not_knowing_is_no_name(method):
+    names = make_names(a="unknown unknown cat", b="unknown unknown dog", c="unknown")
+    found = cluster(names, method)
+    assert list_clusters(found) == "a b"
+    assert "Nobody could name 1 of the images" in found.caveats[-1]
+    with pytest.raises(AnalysisError, match="Nobody has named"):
+        cluster(make_names(a="unknown"), method)
+
+
+def test_rival_names_give_the_planted_concepts_even_in_fixed_batches():
+    study = simulate_study(dealing="fixed")
+    names = read_names(study.tables)
+    found = cluster(names)
+    assert adjusted_rand_score(study.planted, found.assignment) > 0.95
+    assert cluster(names.sample(frac=1, random_state=0)).assignment.equals(found.assignment)
+    assert found.caveats == ()
+
+
+def test_random_names_are_called_no_better_than_chance():
+    found = cluster(read_names(simulate_study(crowd=Crowd(careless=1)).tables))
+    assert "no better than chance" in found.caveats[0]
+
+
+def test_rare_names_give_way_when_there_are_too_many_pairs(monkeypatch):
+    names = make_names(a="cat " * 5 + "thing", b="cat " * 5 + "thing", c="dog " * 5 + "thing")
+    monkeypatch.setattr(by_names, "MOST_PAIRS", 6)
+    found = cluster(names)
+    assert list_clusters(found) == "ab c" and "rarest names" in found.caveats[-1]
+    monkeypatch.setattr(by_names, "MOST_PAIRS", 4)
+    with pytest.raises(AnalysisError, match="is limited to"):
+        cluster(names)
+
+
+@pytest.mark.realdata
+def test_manynames_clusters_follow_the_commonest_names_and_join_rivals():
+    names = read_shared("data/manynames/naming.csv")
+    typed = names["label"].str.lower().str.strip()
+    found = cluster(names.assign(cleaned=typed, meaning=typed)).assignment
+    commonest = typed.groupby(names["image"]).agg(lambda each: each.mode()[0])
+    assert adjusted_rand_score(commonest, found[commonest.index]) > 0.75
+    home = found.groupby(commonest).agg(lambda each: each.mode()[0])
+    assert home["plane"] == home["airplane"] != home["train"]
