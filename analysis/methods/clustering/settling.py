@@ -106,9 +106,11 @@ def _judge(points: list[SettlingPoint], met: float) -> tuple[bool | None, str]:
     if not points:
         return None, "It is too soon to tell: too few people have grouped each image."
     last = points[-1]
+    # Rounding must not lift a figure that falls short up to the threshold.
+    ceiling = 1 if last.agreement >= SETTLED_AGREEMENT else SETTLED_AGREEMENT - 0.01
     finding = (
         f"Two separate sets of {last.participants:,} participants give results that agree at "
-        f"{np.floor(last.agreement * 100) / 100:.2f}, where 1 is identical and 0 is chance."
+        f"{min(last.agreement, ceiling):z.2f}, where 1 is identical and 0 is chance."
     )
     if last.agreement >= SETTLED_AGREEMENT and met < CLUSTERS_MET:
         return None, (

@@ -170,17 +170,18 @@ def test_scenes_fall_into_indoor_urban_and_nature():
 
 
 @pytest.mark.realdata
-def test_half_of_the_scenes_sortings_predict_the_other_half():
+@pytest.mark.parametrize(("method", "low", "high"), [("robust", 0.63, 1), ("paper", 0, 0.2)])
+def test_half_of_the_scenes_sortings_predict_the_other_half(method, low, high):
     grouping = read_shared("data/scenes/grouping.csv")
     scores = []
     for seed in range(10):
         half = np.random.default_rng(seed).permutation(grouping["participant"].unique())[:75]
         built_on = grouping["participant"].isin(half)
-        found = cluster(grouping[built_on]).assignment
+        found = cluster(grouping[built_on], method).assignment
         held_out = grouping[~built_on & grouping["image"].isin(found.index)]
         scores += [
             adjusted_rand_score(sorting["group"], found[sorting["image"]])
             for _, sorting in held_out.groupby("participant")
         ]
-    print(f"Mean held-out ARI: {np.mean(scores):.3f}")
-    assert np.mean(scores) >= 0.63
+    print(f"Mean held-out ARI, {method}: {np.mean(scores):.3f}")
+    assert low <= np.mean(scores) <= high

@@ -77,6 +77,8 @@ def test_manynames_clusters_follow_the_commonest_names_and_join_rivals():
     typed = names["label"].str.lower().str.strip()
     found = cluster(names.assign(cleaned=typed, meaning=typed)).assignment
     commonest = typed.groupby(names["image"]).agg(lambda each: each.mode()[0])
-    assert adjusted_rand_score(commonest, found[commonest.index]) > 0.75
+    agreement = adjusted_rand_score(commonest, found[commonest.index])
+    print(f"ARI with the commonest names: {agreement:.3f}")
+    assert agreement > 0.75
     home = found.groupby(commonest).agg(lambda each: each.mode()[0])
     assert home["plane"] == home["airplane"] != home["train"]

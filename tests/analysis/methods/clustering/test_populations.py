@@ -24,6 +24,11 @@ def test_populations_with_opposite_sortings_differ(method):
     assert (difference.permutations, difference.p_value, difference.caveats) == (99, 0.01, ())
 
 
+def test_many_comparisons_get_enough_permutations_to_survive_their_correction():
+    first, second = make_grouping(*["ab cd"] * 10), make_grouping(*["ac bd"] * 10)
+    assert compare(first, second, comparisons=10).p_value * 10 == pytest.approx(0.05)
+
+
 def test_identical_populations_do_not_differ():
     grouping = make_grouping(*["ab cd"] * 6)
     difference = compare(grouping, grouping)
