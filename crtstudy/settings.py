@@ -22,6 +22,7 @@ PUBLIC_URL = env.str("CRTSTUDY_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
 SECRET_KEY = env.str("CRTSTUDY_SECRET_KEY", "") or read_or_create_secret(HOME / "secret-key")
 DEBUG = env.bool("CRTSTUDY_DEBUG", False)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname or ""]
+ALLOWED_HOSTS += env.list("CRTSTUDY_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # A participant's token is in the URL, so no other site may be told where they came from.
 SECURE_REFERRER_POLICY = "same-origin"
@@ -148,6 +149,7 @@ JOB_KINDS = {
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "jobs.sweep", "schedule": 10, "options": {"expires": 10}},
+    "refresh": {"task": "analysis.refresh", "schedule": 30, "options": {"expires": 30}},
 }
 
 LOGGING = {

@@ -54,12 +54,13 @@ def summarise_preference(
 ) -> PreferenceResult:
     """`labels` is the transform (image, category, label) that people were asked about.
 
-    An answer that records the new `label` that was shown is counted under that one, since the
+    An answer that records the `new_label` that was shown is counted under that one, since the
     transform may have been edited since. Then `labels` need only give the categories.
     """
     given = preference[preference["choice"] != ""].reindex(
-        columns=["participant", "image", "choice", "label"], fill_value=""
+        columns=["participant", "image", "choice", "new_label"], fill_value=""
     )
+    given = given.rename(columns={"new_label": "label"})
     invalid = given["choice"][~given["choice"].isin([ORIGINAL, TRANSFORMED])]
     if len(invalid):
         raise AnalysisError(

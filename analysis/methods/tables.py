@@ -1,48 +1,13 @@
 """The tables that every method reads, whether they came from the database or a study folder."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
-Method = Literal["robust", "paper"]
+from analysis.methods.layouts import LAYOUTS, UNKNOWN, Method
 
-# How the study folder spells "I don't know", a guess outside the categories and a missing name.
-UNKNOWN = "unknown"
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A table's columns. `key` names those that tell one row from every other."""
-
-    required: tuple[str, ...]
-    key: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.required + self.optional
-
-
-_ANSWER = ("participant", "image")
-LAYOUTS = {
-    "images": Layout(("image", "category"), ("image",), ("concept",)),
-    "participants": Layout(("participant",), ("participant",), ("population", "status", "role")),
-    "grouping": Layout((*_ANSWER, "group"), _ANSWER),
-    "naming": Layout((*_ANSWER, "label"), _ANSWER),
-    "classification": Layout((*_ANSWER, "label"), _ANSWER, ("seconds",), ("seconds",)),
-    "preference": Layout((*_ANSWER, "choice"), _ANSWER),
-    "predictions": Layout(("model", "image", "label"), ("model", "image")),
-    "probabilities": Layout(
-        ("model", "image", "label", "probability"),
-        ("model", "image", "label"),
-        numeric=("probability",),
-    ),
-    "questionnaire": Layout(
-        ("participant", "question", "answer"), ("participant", "question", "answer")
-    ),
-}
+__all__ = ["LAYOUTS", "UNKNOWN", "Method", "StudyTables", "make_table"]
 
 
 def make_table(name: str, rows: Any = None) -> pd.DataFrame:
@@ -80,3 +45,4 @@ class StudyTables:
     predictions: pd.DataFrame = _absent("predictions")
     probabilities: pd.DataFrame = _absent("probabilities")
     questionnaire: pd.DataFrame = _absent("questionnaire")
+    overrides: pd.DataFrame = _absent("overrides")

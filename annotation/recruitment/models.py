@@ -48,6 +48,13 @@ class Participant(models.Model):
     def pseudonym(self) -> str:
         return format_pseudonym(self.pk)
 
+    @property
+    def status(self) -> str:
+        """As exported. Only `counted` is analysed."""
+        if self.state == self.State.COMPLETED:
+            return "counted" if self.claim.counted else "surplus"
+        return "unfinished" if self.state == self.State.STARTED else self.state
+
 
 def format_pseudonym(participant_id: int) -> str:
     return f"P{participant_id:05d}"

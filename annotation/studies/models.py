@@ -25,6 +25,7 @@ class Study(models.Model):
     seed = models.PositiveIntegerField(default=0)
     plan = models.JSONField(default=dict, help_text="What the researcher asked for: a Plan.")
     design = models.JSONField(null=True, help_text="What the plan came to, once slots are dealt.")
+    analysis_settings = models.JSONField(default=dict, help_text="Its method and its cleaning.")
     images = models.ManyToManyField(Image, related_name="studies")
     categories = models.ManyToManyField(Category, related_name="studies")
     source = models.ForeignKey(
@@ -98,20 +99,23 @@ class Item(models.Model):
 
 
 class LabelSet(models.Model):
-    """A published version of a population's labels. It never changes."""
+    """A published version of the labels that a study's people gave. It never changes."""
 
-    population = models.ForeignKey(Population, models.CASCADE, related_name="label_sets")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="label_sets")
+    population = models.CharField(max_length=100, blank=True, help_text="Empty for everyone.")
     version = models.PositiveIntegerField()
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["population", "version"], name="label_set_version")
+            models.UniqueConstraint(
+                fields=["study", "population", "version"], name="label_set_version"
+            )
         ]
 
     def __str__(self) -> str:
-        return f"{self.population}, version {self.version}"
+        return f"{self.population or 'everyone'}, version {self.version}"
 
 
 class Label(models.Model):

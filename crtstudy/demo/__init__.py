@@ -1,1 +1,3 @@
 """Drawn pictures and a simulated crowd."""
+
+DEMO_USER = "demo"

@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 from annotation.recruitment.answers import find_standing_answers
 from annotation.recruitment.links import create_links
+from annotation.studies.models import Label, LabelSet
 from tests.support.browser import wait_until_still
+from tests.support.studies import make_dataset, make_running_study
 
 
 def invite(live_server, study):
@@ -58,6 +60,13 @@ def wait_for_picture(page):
     return int(page.wait_for_function("() => document.body.dataset.ready").json_value())
 
 
+def begin_steps(page, link):
+    page.goto(link)
+    press(page, "Start")
+    press(page, "Begin")
+    return wait_for_picture(page)
+
+
 def finish_steps(page):
     page.wait_for_function("() => document.body.dataset.ready === ''")
     press(page, "Continue")
@@ -74,3 +83,17 @@ def read_stored(participant, kind, field):
         item: answer.value[field]
         for item, answer in find_standing_answers(participant, task).items()
     }
+
+
+def make_preference_study(images=2):
+    """A follow-up study in which every "dhole" became "wild dog" and every "siamang" "ape"."""
+    dataset = make_dataset(categories=("Dhole", "Siamang"), images=images)
+    earlier = make_running_study(dataset)
+    labels = LabelSet.objects.create(study=earlier, version=1)
+    for image in dataset.images.all():
+        text = "wild dog" if image.category.name == "Dhole" else "ape"
+        Label.objects.create(label_set=labels, image=image, text=text)
+    study = make_running_study(dataset, tasks=("preference",))
+    study.source = labels
+    study.save()
+    return study

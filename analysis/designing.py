@@ -1,0 +1,130 @@
+"""Sizing a study, choosing its images and dealing its slots, as a job."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from analysis.methods import subset
+from analysis.methods.dealing import count_batches, deal_batches
+from analysis.methods.errors import AnalysisError
+from analysis.methods.sizing import Sizing, size_study
+from annotation.datasets.models import Dataset
+from annotation.lexicon import load_lexicon
+from annotation.studies.lifecycle import lock_draft
+from annotation.studies.models import Study
+from annotation.studies.plans import MAX_ITEMS, Plan
+from annotation.studies.slots import write_slots
+from jobs.running import Attempt
+
+
+def design_study(attempt: Attempt, study_id: int, plan: dict) -> None:
+    study = Study.objects.get(pk=study_id)
+    wanted = Plan.from_json(plan)
+    attempt.report("Choosing categories and images")
+    pool = _list_distinct_images(study.dataset)
+    sizing, chosen = _choose(study, wanted, pool)
+    sizes = [len(images) for images in chosen.values()]
+    items = sum(sizes) * sizing.observations * study.tasks.count() * study.populations.count()
+    if items > MAX_ITEMS:
+        raise AnalysisError(
+            f"This design asks for {items:,} answers, and the limit is {MAX_ITEMS:,}. "
+            "Choose fewer categories, images or observations."
+        )
+    attempt.report("Dealing the batches")
+    deal = deal_batches(
+        chosen,
+        batch_categories=wanted.batch_categories,
+        batch_images=wanted.batch_images,
+        observations=sizing.observations,
+        dealing=wanted.dealing,
+        seed=study.seed,
+    )
+    design = asdict(sizing) | {
+        "images": sum(sizes),
+        "batches": count_batches(sizes, wanted.batch_categories, wanted.batch_images),
+        "participants": len(deal.batches),
+        "dealing": wanted.dealing,
+        "pairs_met": deal.pairs_met,
+        "notes": [*sizing.notes, *_describe_shortfall(chosen, sizing.images_per_category)],
+    }
+    with attempt.finishing():
+        lock_draft(study)
+        # If the researcher has changed the plan meanwhile, the job for the new one writes.
+        if Study.objects.get(pk=study_id).plan == plan:
+            write_slots(study, [[int(image) for image in b.images] for b in deal.batches])
+            Study.objects.filter(pk=study_id).update(design=design)
+
+
+def _list_distinct_images(dataset: Dataset) -> dict[str, list[str]]:
+    """Each category's image ids. Copies of one file count once: nobody should sort twins."""
+    pool: dict[str, list[str]] = {}
+    seen = set()
+    for pk, category, digest in dataset.images.order_by("name").values_list(
+        "pk", "category__name", "digest"
+    ):
+        if digest not in seen:
+            seen.add(digest)
+            pool.setdefault(category, []).append(str(pk))
+    return pool
+
+
+def _choose(
+    study: Study, plan: Plan, pool: Mapping[str, list[str]]
+) -> tuple[Sizing, dict[str, list[str]]]:
+    concepts = dict(study.dataset.categories.values_list("name", "concept"))
+    concepts = {name: concepts[name] for name in pool}
+    count = plan.categories
+    if plan.choice == "hand":
+        candidates = [name for name in pool if name in plan.chosen]
+        count = len(candidates)
+    elif plan.branch:
+        candidates = subset.find_branch(concepts, plan.branch, load_lexicon())
+    else:
+        candidates = list(pool)
+    if not candidates:
+        raise AnalysisError("Choose at least one category.")
+    sizing = _size(plan, len(pool), count)
+    if sizing.categories > len(candidates):
+        if plan.categories:
+            raise AnalysisError(f"Only {len(candidates)} categories are a kind of “{plan.branch}”.")
+        count = len(candidates)
+        sizing = _size(plan, len(pool), count)
+    sizes = {name: len(pool[name]) for name in candidates}
+    names = subset.keep_large_enough(sizes, sizing.categories, sizing.images_per_category)
+    if plan.choice == "rarest":
+        among = {name: concepts[name] for name in names}
+        names = subset.choose_rarest(among, sizing.categories, load_lexicon())
+    else:
+        names = subset.choose_at_random(names, sizing.categories, study.seed)
+    sizing = _size(plan, len(pool), count, available=max(sizes[name] for name in names))
+    return sizing, {
+        name: subset.choose_at_random(pool[name], sizing.images_per_category, (study.seed, name))
+        for name in names
+    }
+
+
+def _size(plan: Plan, categories: int, count: int | None, available: int | None = None) -> Sizing:
+    return size_study(
+        categories=categories,
+        batch_categories=plan.batch_categories,
+        batch_images=plan.batch_images,
+        category_effect=plan.category_effect,
+        image_effect=plan.image_effect,
+        alpha=plan.alpha,
+        power=plan.power,
+        minimum_success=plan.minimum_success,
+        expected_success=plan.expected_success,
+        available_images=available,
+        chosen_categories=count,
+        chosen_images=plan.images_per_category,
+        chosen_observations=plan.observations,
+    )
+
+
+def _describe_shortfall(chosen: Mapping[str, list[str]], wanted: int) -> list[str]:
+    short = [len(images) for images in chosen.values() if len(images) < wanted]
+    if not short:
+        return []
+    return [
+        f"{len(short)} of the {len(chosen)} categories have fewer than {wanted} images (the "
+        f"smallest has {min(short)}), so the power for images is lower than the figure given."
+    ]

@@ -1,0 +1,122 @@
+"""Writing a study in the database as a study folder."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+
+from analysis.methods.layouts import FORMAT, LAYOUTS, UNKNOWN
+from annotation.recruitment.models import Answer, Participant, format_pseudonym
+from annotation.spreadsheets.writing import write_csv
+from annotation.studies.models import Study, Task
+from annotation.task_types import load_task_type
+from inference.models import Prediction
+
+Rows = Iterable[Sequence[object]]
+
+
+def write_study_tables(study: Study, folder: Path) -> None:
+    """Everything but the pictures."""
+    for name, header, rows in _list_tables(study):
+        with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+            write_csv(file, header, rows)
+    description = {
+        "format": FORMAT,
+        "name": study.name,
+        "seed": study.seed,
+        "settings": study.analysis_settings,
+        "languages": dict(study.populations.values_list("name", "language")),
+        "design": study.design or {},
+        "unmatched": {found.model: found.unmatched for found in study.evaluations.all()},
+    }
+    text = json.dumps(description, indent=2, ensure_ascii=False)
+    (folder / "study.json").write_text(text + "\n", encoding="utf-8")
+
+
+def write_study_zip(study: Study, target: IO[bytes]) -> None:
+    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(target, "w") as archive:
+        write_study_tables(study, Path(scratch))
+        for path in sorted(Path(scratch).iterdir()):
+            archive.write(path, path.name, zipfile.ZIP_DEFLATED)
+        for name, read in list_pictures(study, "file").items():
+            archive.writestr(f"images/{name}", read())
+
+
+def list_pictures(study: Study, size: str) -> dict[str, Callable[[], bytes]]:
+    """`size` is the field of Image to read: `file` or `thumbnail`."""
+    stored = study.images.order_by("name").values_list("name", size)
+    return {name: partial(_read_stored, path) for name, path in stored}
+
+
+def _read_stored(path: str) -> bytes:
+    with default_storage.open(path) as file:
+        return file.read()
+
+
+def _list_tables(study: Study) -> Iterator[tuple[str, Sequence[str], Rows]]:
+    images = study.images.order_by("name").values_list(
+        "name", "category__name", "category__concept"
+    )
+    yield "images", LAYOUTS["images"].columns, images
+    # Read first and then held to, so that someone who finishes during the export is not
+    # listed as counted with answers missing, nor has answers without being listed.
+    people = list(
+        Participant.objects.filter(population__study=study, claim__isnull=False)
+        .select_related("population", "claim")
+        .order_by("pk")
+    )
+    yield (
+        "participants",
+        LAYOUTS["participants"].columns,
+        ((p.pseudonym, p.population.name, p.status, p.role) for p in people),
+    )
+    listed = {person.pk for person in people}
+    for task in study.tasks.all():
+        header = ("participant", "image", *load_task_type(task).columns)
+        rows = _list_answers(task, listed)
+        if study.source:
+            shown = dict(study.source.labels.values_list("image__name", "text"))
+            header, rows = (*header, "new_label"), ((*row, shown[str(row[1])]) for row in rows)
+        yield task.kind, header, rows
+    predictions = Prediction.objects.filter(evaluation__study=study).order_by("evaluation", "pk")
+    if predictions.exists():
+        yield "predictions", LAYOUTS["predictions"].columns, _list_predictions(predictions)
+        yield "probabilities", LAYOUTS["probabilities"].columns, _list_probabilities(predictions)
+    if edits := [asdict(override.edit) for override in study.overrides.all()]:
+        columns = LAYOUTS["overrides"].columns
+        yield "overrides", columns, ([edit[column] for column in columns] for edit in edits)
+
+
+def _list_answers(task: Task, listed: set[int]) -> Rows:
+    kind = load_task_type(task)
+    answers = (
+        Answer.objects.filter(item__task=task)
+        .order_by("participant", "item", "sequence")
+        .values_list("participant", "item__image__name", "value", "milliseconds")
+    )
+    for (participant, image), history in groupby(answers.iterator(), key=lambda row: row[:2]):
+        *_, (_, _, value, milliseconds) = history
+        if participant in listed and kind.is_final(value):
+            cells = kind.export(value, milliseconds / 1000)
+            yield format_pseudonym(participant), image, *cells
+
+
+def _list_predictions(predictions: QuerySet[Prediction]) -> Rows:
+    columns = ("evaluation__model", "image__name", "category__name", "guess", "guess_concept")
+    for model, image, label, guess, concept in predictions.values_list(*columns).iterator():
+        yield model, image, label or UNKNOWN, guess, concept
+
+
+def _list_probabilities(predictions: QuerySet[Prediction]) -> Rows:
+    columns = ("evaluation__model", "image__name", "probabilities")
+    for model, image, probabilities in predictions.values_list(*columns).iterator():
+        for label, probability in sorted(probabilities.items()):
+            yield model, image, label, float(f"{probability:.6g}")

@@ -1,0 +1,76 @@
+"""One population's clusters, with every check on them that its answers allow."""
+
+from collections.abc import Collection
+
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+from analysis.methods.cluster_names import name_clusters
+from analysis.methods.clustering import (
+    Relabel,
+    cluster_by_names,
+    find_clusters,
+    trace_settling,
+    validate_clusters,
+)
+from analysis.methods.findings.results import ClusterFindings, NamesCheck
+from analysis.methods.settings import Settings
+from analysis.methods.tables import UNKNOWN, Method
+
+
+def examine_clusters(
+    grouping: pd.DataFrame, names: pd.DataFrame, settings: Settings, count: int | None
+) -> ClusterFindings | None:
+    method, seed = settings.method, settings.seed
+    has_names = (names["cleaned"] != UNKNOWN).any()
+    if not (grouping["group"] != "").any():
+        if not has_names:
+            return None
+        return ClusterFindings(
+            "naming", cluster_by_names(names, method=method, clusters=count, seed=seed)
+        )
+    clustering = find_clusters(grouping, method=method, clusters=count, seed=seed)
+    relabel = join_equal_names(names, method)
+    return ClusterFindings(
+        source="grouping",
+        clustering=clustering,
+        validation=validate_clusters(grouping, clustering, seed=seed),
+        settling=trace_settling(
+            grouping,
+            method=method,
+            seed=seed,
+            relabel=relabel,
+            clusters=clustering.count if method == "paper" else count,
+        ),
+        names_check=_check_by_names(clustering.assignment, names, settings) if has_names else None,
+    )
+
+
+def join_equal_names(names: pd.DataFrame, method: Method) -> Relabel | None:
+    """For resampling: join the clusters to which these participants alone gave one name."""
+
+    def relabel(clusters: pd.Series, participants: Collection[str]) -> pd.Series:
+        named = name_clusters(clusters, names[names["participant"].isin(participants)], method)
+        nameless = UNKNOWN if method == "paper" else None
+        first: dict[object, object] = {}
+        joined = {
+            cluster: first.setdefault(name, cluster)
+            for cluster, found in named.items()
+            if (name := found.name or nameless)
+        }
+        return clusters.map({cluster: joined.get(cluster, cluster) for cluster in set(clusters)})
+
+    return None if names.empty else relabel
+
+
+def _check_by_names(
+    clusters: pd.Series, names: pd.DataFrame, settings: Settings
+) -> NamesCheck | None:
+    by_names = cluster_by_names(names, method="robust", seed=settings.seed)
+    relabel = join_equal_names(names, settings.method)
+    shared = clusters.index.intersection(by_names.assignment.index)
+    if relabel is None or len(shared) < 3:
+        return None
+    joined = relabel(clusters, names["participant"].unique())
+    agreement = adjusted_rand_score(joined[shared], by_names.assignment[shared])
+    return NamesCheck(by_names.count, float(agreement))

@@ -1,0 +1,93 @@
+"""What the whole analysis finds. A part that the input doesn't allow is None or empty."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from analysis.methods.clustering import Clustering, PopulationDifference, Settling, Validation
+from analysis.methods.edits import Edit
+from analysis.methods.preference import PreferenceResult
+from analysis.methods.questionnaire import QuestionSummary
+from analysis.methods.scoring import FitRanking, Mistake, PeopleResult, Scorecard, Verification
+from analysis.methods.settings import Settings
+from analysis.methods.transform import Transform
+
+
+@dataclass(frozen=True)
+class NamesCheck:
+    """A clustering of the names alone, and its adjusted Rand index with the transform."""
+
+    clusters: int
+    agreement: float
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterFindings:
+    """`source` is the table that was clustered: `grouping`, or `naming` where there is none."""
+
+    source: str
+    clustering: Clustering
+    validation: Validation | None = None
+    settling: Settling | None = None
+    names_check: NamesCheck | None = None
+
+
+@dataclass(frozen=True)
+class Verifications:
+    people: Verification | None
+    models: dict[str, Verification]
+
+
+@dataclass(frozen=True, eq=False)
+class PopulationFindings:
+    """`people` scores their `individual`, `plurality` and `consensus` answers like a model's."""
+
+    participants: int
+    answers: dict[str, int]
+    clusters: ClusterFindings | None
+    transform: Transform | None
+    labels: pd.DataFrame | None
+    edits: tuple[Edit, ...]
+    classification: PeopleResult | None
+    people: dict[str, Scorecard]
+    models: dict[str, Scorecard]
+    mistakes: dict[str, tuple[Mistake, ...]]
+    verification: Verifications | None
+    preference: PreferenceResult | None
+    caveats: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`adjusted_p` allows for the number of pairs of populations, by Holm's method."""
+
+    populations: tuple[str, str]
+    difference: PopulationDifference
+    adjusted_p: float
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Each table's rows and a digest of them, which row order and file format don't change."""
+
+    rows: dict[str, int]
+    digests: dict[str, str]
+    images: int
+    categories: int
+    simulated_participants: int
+    left_out: dict[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """`everyone` pools the populations."""
+
+    settings: Settings
+    inputs: Inputs
+    everyone: PopulationFindings
+    names: pd.DataFrame
+    populations: dict[str, PopulationFindings] = field(default_factory=dict)
+    comparisons: tuple[Comparison, ...] = ()
+    ranking: FitRanking | None = None
+    questionnaire: tuple[QuestionSummary, ...] = ()
+    caveats: tuple[str, ...] = ()

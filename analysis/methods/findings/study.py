@@ -1,0 +1,180 @@
+"""The analysis of a whole study: everyone pooled, each population, and their differences."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+
+import pandas as pd
+from statsmodels.stats.multitest import multipletests
+
+from analysis.methods.clustering import compare_partitions
+from analysis.methods.edits import Edit, read_edits
+from analysis.methods.errors import AnalysisError
+from analysis.methods.findings.clusters import join_equal_names
+from analysis.methods.findings.distances import Lexicon, make_distance
+from analysis.methods.findings.people import ANSWER_TABLES, keep_people, list_people
+from analysis.methods.findings.population import analyse_population
+from analysis.methods.findings.results import Comparison, Findings, Inputs, PopulationFindings
+from analysis.methods.names import clean_names, is_english
+from analysis.methods.questionnaire import summarise_questionnaire
+from analysis.methods.scoring import rank_fit
+from analysis.methods.scoring.wording import count_of
+from analysis.methods.settings import Settings
+from analysis.methods.tables import LAYOUTS, StudyTables
+
+MAX_POPULATIONS = 12
+
+
+def analyse_tables(
+    tables: StudyTables,
+    settings: Settings,
+    load_lexicon: Callable[[], Lexicon],
+    report: Callable[[str], None] = lambda step: None,
+) -> Findings:
+    """`load_lexicon` is called only where words need it; `report` hears of each step."""
+    people = list_people(tables)
+    counted = people[people["status"] == "counted"]
+    inputs = _describe_inputs(tables, people)
+    tables = keep_people(tables, counted.index)
+    if not any(len(getattr(tables, n)) for n in (*ANSWER_TABLES, "predictions", "probabilities")):
+        raise AnalysisError(
+            "There is nothing to analyse: no predictions, and no answers by a participant whose "
+            "status is “counted”."
+        )
+    members = {name: rows.index for name, rows in counted.groupby("population") if name}
+    if len(members) > MAX_POPULATIONS:
+        raise AnalysisError(
+            f"participants.csv has {len(members)} populations, and the limit is {MAX_POPULATIONS}."
+        )
+    edits = read_edits(tables.overrides.to_dict("records"))
+    report("Cleaning names")
+    names = _clean(tables, counted["population"], edits, settings, load_lexicon)
+    analyse = partial(analyse_population, distance=make_distance(tables, load_lexicon))
+    caveats = list(_explain_people(people, members, settings))
+
+    # Where one population is everybody, its findings are the pooled ones.
+    alone = {name for name, who in members.items() if len(who) == len(counted)}
+    pooled_edits = [e for e in edits if e.action == "name" or e.population in ("", *alone)]
+    everyone = analyse(tables, names, pooled_edits, settings, report=report)
+    populations = dict.fromkeys(alone, everyone)
+    for name in sorted(members.keys() - alone):
+        try:
+            populations[name] = analyse(
+                keep_people(tables, members[name]),
+                names[names["participant"].isin(members[name])],
+                [edit for edit in edits if edit.action == "name" or edit.population == name],
+                settings,
+                report=partial(lambda name, step: report(f"{step}: {name}"), name),
+            )
+        except AnalysisError as error:
+            caveats.append(f"The population “{name}” is not analysed by itself: {error}")
+
+    findings = Findings(settings, inputs, everyone, names, populations)
+    if len(tables.questionnaire):
+        who = counted["population"].to_dict()
+        findings = replace(
+            findings, questionnaire=summarise_questionnaire(tables.questionnaire, who)
+        )
+    if len(populations) > 1:
+        report("Comparing populations")
+        comparisons = _compare(tables.grouping, names, members, populations, settings, caveats)
+        findings = replace(findings, comparisons=comparisons)
+    cards = {name: found.models for name, found in (populations or {"": everyone}).items()}
+    if sum(map(len, cards.values())) > 1:
+        findings = replace(findings, ranking=rank_fit(cards))
+    parts = (everyone.transform, everyone.classification, everyone.models, everyone.preference)
+    if not any((*parts, findings.questionnaire, len(names))):
+        raise AnalysisError(next(iter(everyone.caveats), "Every answer is empty."))
+    return replace(findings, caveats=tuple(caveats))
+
+
+def _clean(
+    tables: StudyTables,
+    population: pd.Series,
+    edits: Sequence[Edit],
+    settings: Settings,
+    load_lexicon: Callable[[], Lexicon],
+) -> pd.DataFrame:
+    """All who share a language are cleaned together, so that their spellings can be compared."""
+    clean = partial(
+        clean_names,
+        vocabulary=set(tables.images["category"]) - {""},
+        overrides={edit.subject: edit.value for edit in edits if edit.action == "name"},
+        literal=settings.cleaning == "literal",
+    )
+    naming = tables.naming
+    if naming.empty:
+        return clean(naming, None, language="und")
+    languages = naming["participant"].map(population.map(settings.find_language))
+    return pd.concat(
+        clean(rows, load_lexicon() if is_english(language) else None, language=language)
+        for language, rows in naming.groupby(languages)
+    ).sort_index()
+
+
+def _compare(
+    grouping: pd.DataFrame,
+    names: pd.DataFrame,
+    members: Mapping[str, pd.Index],
+    populations: Mapping[str, PopulationFindings],
+    settings: Settings,
+    caveats: list[str],
+) -> tuple[Comparison, ...]:
+    sorted_by = {
+        name: grouping[grouping["participant"].isin(members[name])]
+        for name, found in populations.items()
+        if found.clusters and found.clusters.source == "grouping"
+    }
+    differences = {}
+    for one, other in combinations(sorted(sorted_by), 2):
+        # Shuffled across two languages, names would split their votes for no reason of substance.
+        alike = settings.find_language(one) == settings.find_language(other)
+        try:
+            differences[one, other] = compare_partitions(
+                sorted_by[one],
+                sorted_by[other],
+                method=settings.method,
+                seed=settings.seed,
+                relabel=join_equal_names(names, settings.method) if alike else None,
+            )
+        except AnalysisError as error:
+            caveats.append(f"“{one}” and “{other}” can't be compared: {error}")
+    if not differences:
+        return ()
+    adjusted = multipletests([found.p_value for found in differences.values()], method="holm")[1]
+    return tuple(
+        Comparison(pair, difference, float(p))
+        for (pair, difference), p in zip(differences.items(), adjusted, strict=True)
+    )
+
+
+def _describe_inputs(tables: StudyTables, people: pd.DataFrame) -> Inputs:
+    present = {name: table for name in LAYOUTS if len(table := getattr(tables, name))}
+    counted = people["status"] == "counted"
+    images = set().union(*(t["image"].unique() for t in present.values() if "image" in t))
+    return Inputs(
+        rows={name: len(table) for name, table in present.items()},
+        digests={
+            name: hashlib.sha256(table.to_csv(index=False).encode()).hexdigest()[:16]
+            for name, table in present.items()
+        },
+        images=len(images),
+        categories=len(set(tables.images["category"]) - {""}),
+        simulated_participants=int((counted & (people["role"] == "simulated")).sum()),
+        left_out={s: int(n) for s, n in people["status"][~counted].value_counts().items()},
+    )
+
+
+def _explain_people(
+    people: pd.DataFrame, members: Mapping[str, pd.Index], settings: Settings
+) -> Iterator[str]:
+    for status, count in sorted(people["status"].value_counts().items()):
+        if status != "counted":
+            yield f"Left out: {count_of(count, 'participant')} with the status “{status}”."
+    homeless = int(((people["status"] == "counted") & (people["population"] == "")).sum())
+    if members and homeless:
+        yield f"In the pooled results only: {count_of(homeless, 'participant')} with no population."
+    if len({settings.find_language(name) for name in members}) > 1:
+        yield "The populations answered in different languages, so the pooled names mix them."

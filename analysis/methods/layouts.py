@@ -1,0 +1,51 @@
+"""The study folder's tables and words. Kept apart from pandas, which web workers don't load."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+FORMAT = 1
+
+Method = Literal["robust", "paper"]
+
+# How the study folder spells "I don't know", a guess outside the categories and a missing name.
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's columns. `key` names those that tell one row from every other."""
+
+    required: tuple[str, ...]
+    key: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.required + self.optional
+
+
+_ANSWER = ("participant", "image")
+LAYOUTS = {
+    "images": Layout(("image", "category"), ("image",), ("concept",)),
+    "participants": Layout(("participant",), ("participant",), ("population", "status", "role")),
+    "grouping": Layout((*_ANSWER, "group"), _ANSWER),
+    "naming": Layout((*_ANSWER, "label"), _ANSWER),
+    "classification": Layout((*_ANSWER, "label"), _ANSWER, ("seconds",), ("seconds",)),
+    "preference": Layout((*_ANSWER, "choice"), _ANSWER, ("new_label",)),
+    "predictions": Layout(("model", "image", "label"), ("model", "image"), ("guess", "concept")),
+    "probabilities": Layout(
+        ("model", "image", "label", "probability"),
+        ("model", "image", "label"),
+        numeric=("probability",),
+    ),
+    "questionnaire": Layout(
+        ("participant", "question", "answer"), ("participant", "question", "answer")
+    ),
+    "overrides": Layout(
+        ("number", "action", "subject", "value"),
+        ("number",),
+        ("population", "author", "time"),
+        ("number",),
+    ),
+}

@@ -1,0 +1,38 @@
+"""What an analysis is told besides the answers."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from analysis.methods.errors import AnalysisError
+from analysis.methods.layouts import Method
+
+MAX_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`cleaning` is `literal` for Algorithm 5 to the letter. `languages` is by population."""
+
+    method: Method = "robust"
+    clusters: int | None = None
+    cleaning: Literal["careful", "literal"] = "careful"
+    seed: int = 0
+    languages: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.method not in ("robust", "paper"):
+            raise AnalysisError("The method must be “robust” or “paper”.")
+        if self.cleaning not in ("careful", "literal"):
+            raise AnalysisError("The cleaning must be “careful” or “literal”.")
+        if self.clusters is not None and (type(self.clusters) is not int or self.clusters < 1):
+            raise AnalysisError("The number of clusters must be a whole number of 1 or more.")
+        if type(self.seed) is not int or not 0 <= self.seed <= MAX_SEED:
+            raise AnalysisError(f"The seed must be a whole number from 0 to {MAX_SEED}.")
+        if not isinstance(self.languages, dict) or not all(
+            isinstance(language, str) for language in self.languages.values()
+        ):
+            raise AnalysisError("Languages must map each population to a code such as “en”.")
+
+    def find_language(self, population: str) -> str:
+        """The language under the empty name stands for all populations that have none."""
+        return self.languages.get(population) or self.languages.get("") or "en"

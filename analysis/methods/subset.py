@@ -1,0 +1,54 @@
+"""Choosing a study's categories and images from a dataset (CRT paper, §5.2.3 and §5.3.3)."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from analysis.methods.errors import AnalysisError
+
+# The paper set two common words beside eight rare ones, as a control.
+COMMON_SHARE = 0.2
+
+
+class Words(Protocol):
+    def find_concepts(self, name: str) -> list[str]: ...
+    def ancestors(self, concept: str) -> set[str]: ...
+    def frequency(self, name: str) -> int: ...
+    def names_own_genus(self, name: str, concept: str = "") -> bool: ...
+
+
+def find_branch(concepts: Mapping[str, str], branch: str, words: Words) -> list[str]:
+    """The categories (names with their concepts, where known) that are a kind of `branch`."""
+    tops = set(words.find_concepts(branch)) or {branch}
+    within = [
+        name
+        for name, concept in concepts.items()
+        if any(
+            tops & {sense, *words.ancestors(sense)}
+            for sense in ([concept] if concept else words.find_concepts(name))
+        )
+    ]
+    if not within:
+        raise AnalysisError(f"WordNet lists none of the categories as a kind of “{branch}”.")
+    return within
+
+
+def keep_large_enough(sizes: Mapping[str, int], count: int, images: int) -> list[str]:
+    """The categories that can supply `images`; where under `count` can, the largest ones."""
+    needed = min(images, sorted(sizes.values(), reverse=True)[count - 1])
+    return sorted(name for name, size in sizes.items() if size >= needed)
+
+
+def choose_rarest(concepts: Mapping[str, str], count: int, words: Words) -> list[str]:
+    """The rarest words and a few common ones. Names that give away their genus come last."""
+    by_frequency = sorted(concepts, key=lambda name: (words.frequency(name), name))
+    common = by_frequency[::-1][: round(count * COMMON_SHARE)]
+    rare = sorted(
+        (name for name in by_frequency if name not in common),
+        key=lambda name: words.names_own_genus(name, concepts[name]),
+    )
+    return sorted(common + rare[: count - len(common)])
+
+
+def choose_at_random(names: Sequence[str], count: int, seed: object) -> list[str]:
+    return random.Random(str(seed)).sample(names, min(count, len(names)))

@@ -1,0 +1,174 @@
+"""From clusters and names to merges, separations and renames: Algorithms 4 and 5."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.methods.cluster_names import NameShare, name_clusters
+from analysis.methods.tables import UNKNOWN, Method
+
+UNNAMED = "unnamed"
+CATEGORIES_IN_A_NAME = 3
+
+
+@dataclass(frozen=True)
+class Flow:
+    """The images that go from an old category to a new one. `share` is the paper's n(i, j)."""
+
+    category: str
+    label: str
+    images: int
+    share: float
+
+
+@dataclass(frozen=True)
+class Merge:
+    label: str
+    categories: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Separation:
+    category: str
+    labels: tuple[str, ...]
+    shares: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Rename:
+    category: str
+    label: str
+
+
+@dataclass(frozen=True)
+class NewCategory:
+    """`names` are the commonest names that people typed for its images."""
+
+    label: str
+    images: int
+    clusters: tuple[int, ...]
+    names: tuple[NameShare, ...]
+    tied: bool
+
+
+@dataclass(frozen=True)
+class Transform:
+    merges: tuple[Merge, ...]
+    separations: tuple[Separation, ...]
+    renames: tuple[Rename, ...]
+    categories: tuple[NewCategory, ...]
+    flows: tuple[Flow, ...]
+
+
+def label_images(
+    clusters: pd.Series, images: pd.DataFrame, names: pd.DataFrame, method: Method
+) -> pd.DataFrame:
+    """The re-targeted dataset: `image, category, cluster, label`.
+
+    Clusters that people gave one name become one category (§6.1). Those that they couldn't name
+    stay apart, except in the paper's method, where all of them are the category "unknown".
+    """
+    labels = clusters.rename("cluster").rename_axis("image").sort_index().reset_index()
+    category = labels["image"].map(images.set_index("image")["category"])
+    labels.insert(1, "category", category.fillna("").astype(str))
+    named = name_clusters(clusters, names, method)
+    chosen, stand_ins = {}, {}
+    for cluster, categories in labels.groupby("cluster")["category"]:
+        if cluster not in named:
+            stand_ins[cluster] = _name_after_categories(Counter(categories))
+        elif named[cluster].name or method == "paper":
+            chosen[cluster] = named[cluster].name or UNKNOWN
+        else:
+            stand_ins[cluster] = UNNAMED
+    uses, numbers = Counter([*stand_ins.values(), *set(chosen.values())]), Counter[str]()
+    for cluster, name in stand_ins.items():
+        numbers[name] += 1
+        chosen[cluster] = f"{name} {numbers[name]}" if uses[name] > 1 else name
+    return labels.assign(label=labels["cluster"].map(chosen).astype(str))
+
+
+def _name_after_categories(counts: Counter[str]) -> str:
+    order = sorted(filter(None, counts), key=lambda category: (-counts[category], category))
+    # A stray image or two should not put its category into the name.
+    main = [category for category in order if counts[category] * 4 > counts[order[0]]]
+    if len(main) > CATEGORIES_IN_A_NAME:
+        shown = CATEGORIES_IN_A_NAME - 1
+        main = [*main[:shown], f"{len(main) - shown} more"]
+    return " + ".join(main) or "cluster"
+
+
+def is_unnamed(label: str) -> bool:
+    return label.rstrip("0123456789 ") in (UNKNOWN, UNNAMED)
+
+
+def derive_transform(labels: pd.DataFrame, names: pd.DataFrame, method: Method) -> Transform:
+    """Categories that share a label merge, and a category with several labels separates.
+
+    A category is renamed where most of it, and most of no other, goes by another name.
+    """
+    known = labels[labels["category"] != ""]
+    sizes = known["category"].value_counts()
+    flows = sorted(
+        (
+            Flow(category, label, int(count), float(count / sizes[category]))
+            for (category, label), count in known.groupby(["category", "label"]).size().items()
+        ),
+        key=lambda flow: (-flow.images, flow.category, flow.label),
+    )
+    into: dict[str, list[Flow]] = {}
+    out_of: dict[str, list[Flow]] = {}
+    for flow in flows:
+        into.setdefault(flow.label, []).append(flow)
+        out_of.setdefault(flow.category, []).append(flow)
+    main = [parts[0] for _, parts in sorted(out_of.items()) if parts[0].share > 0.5]
+    heirs = Counter(flow.label for flow in main)
+    return Transform(
+        merges=tuple(
+            Merge(label, tuple(flow.category for flow in parts))
+            for label, parts in sorted(into.items())
+            if len(parts) > 1
+        ),
+        separations=tuple(
+            Separation(category, tuple(f.label for f in parts), tuple(f.share for f in parts))
+            for category, parts in sorted(out_of.items())
+            if len(parts) > 1
+        ),
+        renames=tuple(
+            Rename(flow.category, flow.label)
+            for flow in main
+            if heirs[flow.label] == 1 and _is_new_name(flow, [f.category for f in into[flow.label]])
+        ),
+        categories=_describe_categories(labels, names, method),
+        flows=tuple(flows),
+    )
+
+
+def _is_new_name(flow: Flow, sources: list[str]) -> bool:
+    """Neither a respelling of the old name, nor a stand-in made of old names, nor no name."""
+
+    def squeeze(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    first = flow.label.split(" + ")[0]
+    stand_in = (first in sources and first != flow.label) or (
+        first.rstrip("0123456789").removesuffix(" ") == flow.category
+    )
+    return not (is_unnamed(flow.label) or stand_in or squeeze(flow.label) == squeeze(flow.category))
+
+
+def _describe_categories(
+    labels: pd.DataFrame, names: pd.DataFrame, method: Method
+) -> tuple[NewCategory, ...]:
+    named = name_clusters(labels.set_index("image")["label"], names, method)
+    categories = [
+        NewCategory(
+            label=label,
+            images=len(clusters),
+            clusters=tuple(sorted(map(int, set(clusters)))),
+            names=named[label].ranking if label in named else (),
+            tied=label in named and named[label].tied,
+        )
+        for label, clusters in labels.groupby("label")["cluster"]
+    ]
+    return tuple(sorted(categories, key=lambda category: (-category.images, category.label)))

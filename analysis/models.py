@@ -1,0 +1,67 @@
+from django.core.files.storage import default_storage
+from django.db import models
+
+from analysis.methods.edits import Edit
+from annotation.studies.models import Study
+
+
+class Override(models.Model):
+    """An `Edit` that a researcher made. They are only ever added; undoing one adds another."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="overrides")
+    number = models.PositiveIntegerField()
+    action = models.CharField(max_length=20)
+    subject = models.TextField(blank=True)
+    value = models.TextField(blank=True)
+    population = models.CharField(max_length=100, blank=True, help_text="Empty for everyone.")
+    author = models.CharField(max_length=150)
+    time = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="override_order")]
+
+    def __str__(self) -> str:
+        return self.edit.description
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(
+            self.number,
+            self.action,
+            self.subject,
+            self.value,
+            self.population,
+            self.author,
+            f"{self.time:%Y-%m-%dT%H:%M:%SZ}",
+        )
+
+
+class Result(models.Model):
+    """One version of a study's analysis. Its files are what `analyze` writes, and never change."""
+
+    BODY = "dashboard.html"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="results")
+    version = models.PositiveIntegerField()
+    folder = models.CharField(max_length=100, help_text="Where its files are in the storage.")
+    files = models.JSONField(help_text="Their paths within the folder.")
+    settings = models.JSONField()
+    summary = models.JSONField(help_text="The findings in sentences.")
+    settling = models.JSONField(help_text="By population, whether there are enough people.")
+    author = models.CharField(max_length=150, blank=True, help_text="Empty if nobody asked.")
+    last_edit = models.PositiveIntegerField(help_text="The number of the last edit that it holds.")
+    participants = models.PositiveIntegerField()
+    simulated = models.BooleanField()
+    read_at = models.DateTimeField(help_text="When its answers were read.")
+
+    class Meta:
+        ordering = ["-version"]
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="result_version")]
+
+    def __str__(self) -> str:
+        return f"version {self.version}"
+
+    def read_file(self, name: str) -> bytes:
+        with default_storage.open(f"{self.folder}/{name}") as file:
+            return file.read()

@@ -1,0 +1,61 @@
+"""From a study folder to the files of a result. The worker and `analyze` both call this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.folder.reading import StudyFolder
+from analysis.folder.results import format_results
+from analysis.methods.findings import Findings, analyse_tables
+from analysis.report.rendering import make_file_name, render_report
+from analysis.report.sections.names import count_names
+from annotation.lexicon import load_lexicon
+from annotation.spreadsheets.writing import format_csv
+
+# Names the files of the last run, so that a new run removes those and none of the user's own.
+LISTING = ".crtstudy-files"
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    findings: Findings
+    files: dict[str, bytes]
+    dashboard_body: str
+    summary: list[str]
+
+
+def make_outputs(study: StudyFolder, report: Callable[[str], None]) -> Outputs:
+    findings = analyse_tables(study.tables, study.settings, load_lexicon, report)
+    report("Drawing the report")
+    rendered = render_report(study, findings)
+    tables = {"labels.csv": findings.everyone.labels}
+    if len(findings.names):
+        tables["names.csv"] = findings.names[["participant", "image", "raw", "cleaned"]]
+        tables["name-counts.csv"] = count_names(findings.names)
+    folders: set[str] = set()
+    for name, found in findings.populations.items():
+        if found is not findings.everyone:
+            tables[f"populations/{make_file_name(name, folders)}/labels.csv"] = found.labels
+    files = {name: _format(table) for name, table in tables.items() if table is not None}
+    files["results.json"] = format_results(study, findings).encode()
+    files["report.html"] = rendered.page.encode()
+    return Outputs(findings, files | rendered.files, rendered.body, rendered.summary)
+
+
+def _format(table: pd.DataFrame) -> bytes:
+    return format_csv(list(table.columns), table.itertuples(index=False)).encode()
+
+
+def write_files(files: dict[str, bytes], folder: Path) -> None:
+    """Write a result, and remove the files of an earlier one that it does not replace."""
+    listing = folder / LISTING
+    earlier = set(listing.read_text().splitlines()) if listing.exists() else set()
+    for path in folder.rglob("*") if earlier else ():
+        if path.relative_to(folder).as_posix() in earlier - files.keys():
+            path.unlink()
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    listing.write_text("\n".join(sorted(files)) + "\n")

@@ -1,0 +1,83 @@
+"""Analysing a study and publishing a new version of its result, as a job."""
+
+import tempfile
+import uuid
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models import Max
+from django.utils import timezone
+
+from analysis.folder.exporting import list_pictures, write_study_tables
+from analysis.folder.reading import read_study_folder
+from analysis.methods.findings import PopulationFindings
+from analysis.methods.transform import is_unnamed
+from analysis.models import Result
+from analysis.outputs import make_outputs
+from annotation.studies.models import Label, LabelSet, Study
+from jobs.running import Attempt
+
+
+def analyse_study(attempt: Attempt, study_id: int, author: str = "") -> None:
+    read_at = timezone.now()
+    study = Study.objects.get(pk=study_id)
+    attempt.report("Reading the answers")
+    # Through the export and its reader, so that `analyze` on a download can't give anything else.
+    with tempfile.TemporaryDirectory() as scratch:
+        write_study_tables(study, Path(scratch))
+        folder = read_study_folder(Path(scratch))
+    folder = replace(folder, pictures=list_pictures(study, "thumbnail"))
+    outputs = make_outputs(folder, attempt.report)
+    findings = outputs.findings
+
+    attempt.report("Saving the result")
+    place = f"results/{study.pk}/{uuid.uuid4().hex}"
+    for name, content in (outputs.files | {Result.BODY: outputs.dashboard_body.encode()}).items():
+        default_storage.save(f"{place}/{name}", ContentFile(content))
+    apart = {
+        n: found for n, found in findings.populations.items() if found is not findings.everyone
+    }
+    with attempt.finishing():
+        Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+        latest = study.results.aggregate(version=Max("version"), read_at=Max("read_at"))
+        # A job that began later has seen all that this one saw, and has already published.
+        if latest["read_at"] and latest["read_at"] > read_at:
+            return
+        result = Result.objects.create(
+            study=study,
+            version=(latest["version"] or 0) + 1,
+            folder=place,
+            files=sorted(outputs.files),
+            settings=asdict(findings.settings),
+            summary=outputs.summary,
+            settling={
+                name: asdict(found.clusters.settling)
+                for name, found in (apart or {"": findings.everyone}).items()
+                if found.clusters and found.clusters.settling
+            },
+            author=author,
+            last_edit=max(folder.tables.overrides["number"], default=0),
+            participants=findings.everyone.participants,
+            simulated=findings.inputs.simulated_participants > 0,
+            read_at=read_at,
+        )
+        for population, found in {"": findings.everyone, **apart}.items():
+            _publish_labels(result, population, found)
+
+
+def _publish_labels(result: Result, population: str, found: PopulationFindings) -> None:
+    if found.labels is None:
+        return
+    label_set = LabelSet.objects.create(
+        study=result.study,
+        population=population,
+        version=result.version,
+        simulated=result.simulated,
+    )
+    images = dict(result.study.images.values_list("name", "pk"))
+    Label.objects.bulk_create(
+        Label(label_set=label_set, image_id=images[image], text=text, named=not is_unnamed(text))
+        for image, text in found.labels[["image", "label"]].itertuples(index=False)
+    )

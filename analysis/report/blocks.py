@@ -1,0 +1,98 @@
+"""What a report is made of. `templates/report/blocks/` has a template for each kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from analysis.methods.scoring import Interval
+
+ColumnKind = Literal["text", "count", "share", "exact share", "number", "p"]
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Points:
+    points: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Caveats:
+    points: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A table's cell that holds a figure with its 95% interval."""
+
+    value: float | None
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` maps titles to kinds. Cells hold plain values, and are formatted on the way out."""
+
+    name: str
+    caption: str
+    columns: dict[str, ColumnKind]
+    rows: Sequence[Sequence[object]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    svg: bytes
+    pdf: bytes
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    caption: str
+    drawing: Drawing
+
+
+@dataclass(frozen=True)
+class Picture:
+    image: str
+    caption: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """`more` counts the images that are not shown."""
+
+    title: str
+    pictures: Sequence[Picture]
+    lines: Sequence[str] = ()
+    more: int = 0
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Detail that stays closed until the reader asks for it."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = Text | Points | Caveats | Table | Figure | Gallery | Fold
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Part:
+    """The sections on one population. The first part, on everyone, has no `population`."""
+
+    population: str
+    sections: Sequence[Section]

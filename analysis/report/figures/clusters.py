@@ -1,0 +1,96 @@
+"""Figures of the clustering: its curve, its tree, and how it settles."""
+
+from collections import Counter
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analysis.methods.clustering import Clustering, Settling, Tree
+from analysis.report.figures.style import ACCENT, SOFT, WARM, make_figure, shorten, styled
+
+BRANCHES = 45
+
+
+@styled
+def draw_curve(clustering: Clustering) -> Figure:
+    figure = make_figure(2.9)
+    axes = figure.subplots()
+    paper = clustering.method == "paper"
+    reach = max(25, 3 * max(clustering.count, clustering.automatic_count))
+    curve = clustering.curve if paper else clustering.curve.loc[:reach]
+    axes.plot(curve.index, curve, color=ACCENT, marker="o" if len(curve) < 60 else "", ms=3.5)
+    found = f"{'Elbow' if paper else 'Best'}: {clustering.automatic_count}"
+    axes.axvline(clustering.automatic_count, color=SOFT, ls="--", lw=1, label=found)
+    if clustering.count != clustering.automatic_count:
+        axes.axvline(clustering.count, color=WARM, lw=1.4, label=f"Chosen: {clustering.count}")
+    axes.set(xlabel="Clusters", ylabel="k-modes cost" if paper else "Agreement with people (ARI)")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y")
+    axes.legend(loc="best")
+    return figure
+
+
+@styled
+def draw_tree(tree: Tree, count: int, labels: pd.DataFrame) -> Figure:
+    """The top of the tree, each branch named after the categories of its images."""
+    leaves = len(tree.images)
+    shown = min(leaves, BRANCHES, max(20, 2 * count))
+    first_node = 2 * leaves - shown
+    category = labels.set_index("image")["category"]
+    contents = [Counter([category.get(image) or image]) for image in tree.images]
+    for one, other in tree.linkage[: leaves - shown, :2].astype(int):
+        contents.append(contents[one] + contents[other])
+        contents[one], contents[other] = Counter(), Counter()
+
+    figure = make_figure(0.8 + 0.2 * shown)
+    axes = figure.subplots()
+    names: list[str] = []
+
+    def place(node: int) -> tuple[float, float]:
+        if node < first_node:
+            names.append(_describe_branch(contents[node]))
+            return 1.0, len(names) - 1
+        one, other, height = tree.linkage[node - leaves, :3]
+        (x1, y1), (x2, y2) = place(int(one)), place(int(other))
+        colour = ACCENT if node < 2 * leaves - count else SOFT
+        axes.plot([x1, 1 - height, 1 - height, x2], [y1, y1, y2, y2], color=colour, lw=1.2)
+        return 1 - height, (y1 + y2) / 2
+
+    place(2 * leaves - 2)
+    if 1 < count < leaves:
+        cut = 1 - tree.linkage[leaves - count - 1 : leaves - count + 1, 2].mean()
+        axes.axvline(cut, color=WARM, ls="--", lw=1)
+    axes.set_yticks(range(shown), names)
+    axes.yaxis.tick_right()
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.set(xlim=(-0.02, 1), ylim=(shown - 0.4, -0.6))
+    axes.set_xlabel("How often the two sides were put together")
+    axes.xaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
+    return figure
+
+
+def _describe_branch(contents: Counter[str]) -> str:
+    if contents.total() == 1:
+        return shorten(next(iter(contents)))
+    parts = [f"{shorten(name, 20)} ({count})" for name, count in contents.most_common(2)]
+    rest = contents.total() - sum(count for _, count in contents.most_common(2))
+    return ", ".join(parts) + (f", {rest} more" if rest else "")
+
+
+@styled
+def draw_settling(settling: Settling) -> Figure:
+    figure = make_figure(2.9)
+    axes = figure.subplots()
+    people = [point.participants for point in settling.points]
+    lows, highs = ([getattr(point, end) for point in settling.points] for end in ("low", "high"))
+    axes.fill_between(people, lows, highs, color=ACCENT, alpha=0.15, lw=0)
+    axes.plot(people, [point.agreement for point in settling.points], "o-", color=ACCENT, ms=4)
+    axes.axhline(settling.threshold, color=SOFT, ls="--", lw=1, label="Settled above this line")
+    axes.set(xlabel="Participants in each of two separate sets", ylabel="Their agreement (ARI)")
+    axes.set(xlim=(0, None), ylim=(min(0, *lows) - 0.02, 1.04))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y")
+    axes.legend(loc="best")
+    return figure

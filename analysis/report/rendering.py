@@ -1,0 +1,126 @@
+"""A report as HTML that needs no other file, with its figures and tables as files too."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from anyascii import anyascii
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import slugify
+
+from analysis.folder.reading import Pictures, StudyFolder
+from analysis.methods.findings import Findings
+from analysis.report.blocks import Block, Caveats, Figure, Fold, Gallery, Points, Table
+from analysis.report.composing import compose_report
+from analysis.report.tables import format_cells, format_table_csv, format_table_latex
+from annotation.datasets.pictures import PictureError, encode_picture, open_picture
+
+PICTURE_SIDE = 176
+ROWS_SHOWN = 250
+STYLESHEETS = ("tokens.css", "report.css")
+TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "csv": "text/csv", "tex": "text/x-tex"}
+
+
+@dataclass(frozen=True)
+class Report:
+    """`body` is the part of `page` that the dashboard shows; `files` are by relative path."""
+
+    page: str
+    body: str
+    summary: list[str]
+    files: dict[str, bytes]
+
+
+def render_report(study: StudyFolder, findings: Findings) -> Report:
+    renderer = _Renderer(study.pictures, findings.inputs.simulated_participants > 0)
+    composed = compose_report(study, findings)
+    parts = [
+        {
+            "population": part.population,
+            "sections": [
+                {"title": section.title, "html": renderer.render(section.blocks, part.population)}
+                for section in part.sections
+            ],
+        }
+        for part in composed
+    ]
+    body = render_to_string(
+        "report/body.html",
+        {"parts": parts, "inputs": findings.inputs, "participants": findings.everyone.participants},
+    )
+    css = "".join((settings.ASSETS / "static/css" / name).read_text() for name in STYLESHEETS)
+    context = {"name": study.name, "body": body, "css": mark_safe(css), "findings": findings}
+    opening = composed[0].sections[0].blocks
+    summary = [line for b in opening if isinstance(b, Points | Caveats) for line in b.points]
+    if findings.inputs.simulated_participants:
+        summary.insert(0, "These findings rest on simulated answers.")
+    return Report(render_to_string("report/page.html", context), body, summary, renderer.files)
+
+
+def make_file_name(name: str, taken: set[str]) -> str:
+    """A name of plain letters that is not yet in `taken`, to which it is added."""
+    stem = slugify(anyascii(name).replace(".", "-"))[:100] or "unnamed"
+    free = next(s for n in range(1, len(taken) + 2) if (s := stem + f"-{n}" * (n > 1)) not in taken)
+    taken.add(free)
+    return free
+
+
+def _embed(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+class _Renderer:
+    def __init__(self, pictures: Pictures, simulated: bool) -> None:
+        self.files: dict[str, bytes] = {}
+        self._pictures = pictures
+        self._simulated = simulated
+        self._taken: dict[str, set[str]] = {"figures": set(), "tables": set()}
+        self._embed_picture = cache(self._read_picture)
+
+    def render(self, blocks: Sequence[Block], population: str) -> SafeString:
+        return format_html_join("", "{}", ([self._render(block, population)] for block in blocks))
+
+    def _render(self, block: Block, population: str) -> SafeString:
+        context: dict[str, object] = {}
+        match block:
+            case Figure(drawing=drawing):
+                contents = {"svg": drawing.svg, "pdf": drawing.pdf}
+                context["downloads"] = self._offer("figures", population, block.name, contents)
+            case Table():
+                if self._simulated:
+                    block = replace(block, caption=f"{block.caption} (Simulated answers.)")
+                texts = {"csv": format_table_csv(block), "tex": format_table_latex(block)}
+                contents = {suffix: text.encode() for suffix, text in texts.items()}
+                context["downloads"] = self._offer("tables", population, block.name, contents)
+                context["rows"] = format_cells(block, ROWS_SHOWN)
+            case Gallery(pictures=pictures):
+                context["pictures"] = [(p, self._embed_picture(p.image)) for p in pictures]
+            case Fold(blocks=blocks):
+                context["html"] = self.render(blocks, population)
+        template = f"report/blocks/{type(block).__name__.lower()}.html"
+        return render_to_string(template, context | {"part": block})
+
+    def _offer(
+        self, folder: str, population: str, name: str, contents: dict[str, bytes]
+    ) -> dict[str, dict[str, str]]:
+        marks = ["simulated"] * self._simulated
+        stem = make_file_name(" ".join([*marks, population, name]), self._taken[folder])
+        self.files |= {f"{folder}/{stem}.{suffix}": data for suffix, data in contents.items()}
+        return {
+            suffix: {"name": f"{stem}.{suffix}", "url": _embed(data, TYPES[suffix])}
+            for suffix, data in contents.items()
+        }
+
+    def _read_picture(self, image: str) -> str:
+        """Empty where there is no picture to show; the gallery then gives the image's id."""
+        read = self._pictures.get(image.replace("\\", "/"))
+        try:
+            picture = read and open_picture(io.BytesIO(read()))
+        except PictureError:
+            return ""
+        return _embed(encode_picture(picture, PICTURE_SIDE, 68), "image/jpeg") if picture else ""

@@ -1,0 +1,130 @@
+"""A methods paragraph with this study's numbers, and what the analysis was given."""
+
+from collections.abc import Iterator
+
+from analysis.folder.reading import StudyFolder
+from analysis.methods.findings import Findings, PopulationFindings
+from analysis.methods.scoring.wording import count_of
+from analysis.report.blocks import Block, Fold, Table, Text
+from analysis.report.wording import format_share, say_categories, say_list, say_people
+from annotation.lexicon import load_lexicon
+
+TASKS = {
+    "grouping": "sorted images into as many unnamed groups as they liked",
+    "naming": "typed a name for each image",
+    "classification": "chose one of the dataset's categories, or “I don't know”, for each image",
+    "preference": "chose between an image's old and new label",
+    "questionnaire": "answered a questionnaire",
+}
+DEALINGS = {
+    "overlapping": "Batches were dealt afresh in each round, so that they overlapped.",
+    "fixed": "The images were dealt once into disjoint batches.",
+}
+
+
+def describe_method(study: StudyFolder, findings: Findings) -> Iterator[Block]:
+    found = findings.everyone
+    sentences = [
+        *_tell_sample(study, findings),
+        *_tell_clusters(found, findings),
+        *_tell_scores(found),
+        f"The analysis was run with crtstudy, with the seed {findings.settings.seed}.",
+    ]
+    yield Text(" ".join(sentences))
+    inputs = findings.inputs
+    tables = [
+        Table(
+            "inputs",
+            "The tables that were read. Equal digests mean equal contents.",
+            {"Table": "text", "Rows": "count", "Digest": "text"},
+            [(name, rows, inputs.digests[name]) for name, rows in inputs.rows.items()],
+        )
+    ]
+    if inputs.categories:
+        tables.insert(0, _tabulate_categories(study))
+    yield Fold("The study's categories and inputs", tables)
+
+
+def _tell_sample(study: StudyFolder, findings: Findings) -> Iterator[str]:
+    inputs, found = findings.inputs, findings.everyone
+    among = f" in {say_categories(inputs.categories)}" if inputs.categories else ""
+    yield (
+        f"We studied {count_of(inputs.images, 'image')}{among}, following the Cognitive Relevance "
+        "Transform."
+    )
+    if found.participants:
+        who = say_people(found.participants)
+        if len(findings.populations) > 1:
+            sizes = (f"{name}: {one.participants}" for name, one in findings.populations.items())
+            who += f" ({', '.join(sizes)})"
+        simulated = inputs.simulated_participants
+        yield f"The analysis counts {who}{f', of whom {simulated} were simulated' * bool(simulated)}."
+        if left_out := [f"{count} {status}" for status, count in inputs.left_out.items()]:
+            yield f"Others were left out ({', '.join(left_out)})."
+        tasks = (f"{TASKS[task]} ({count_of(n, 'answer')})" for task, n in found.answers.items())
+        yield f"They {'; '.join(tasks)}."
+    if dealing := DEALINGS.get(str(study.design.get("dealing"))):
+        yield dealing
+    if isinstance(observations := study.design.get("observations"), int):
+        yield f"The design asked for {count_of(observations, 'observation')} of each image."
+
+
+def _tell_clusters(found: PopulationFindings, findings: Findings) -> Iterator[str]:
+    if len(findings.names):
+        yield (
+            "Names were cleaned by the paper's Algorithm 5, taken literally."
+            if findings.settings.cleaning == "literal"
+            else "Names were normalised; English ones were also corrected for spelling and "
+            "lemmatised, leaving the words of WordNet 3.0 and of the dataset as typed."
+        )
+    if found.clusters is None or found.transform is None:
+        return
+    clustering = found.clusters.clustering
+    source = "sortings" if found.clusters.source == "grouping" else "names"
+    automatic = clustering.count == clustering.automatic_count
+    if clustering.method == "paper":
+        how = f"k-modes with Cao's initialisation on the {source}"
+        count = "the elbow of the cost curve"
+    else:
+        how = f"agglomerative clustering on the rate at which the {source} put images together"
+        count = f"the cut that agreed best with the participants' own {source}"
+    yield (
+        f"We found {count_of(clustering.count, 'cluster')} by {how}, their number being "
+        f"{count if automatic else f'set by us (the automatic choice was {clustering.automatic_count})'}."
+    )
+    if source == "sortings":
+        yield f"{format_share(clustering.pairs_seen, 0)} of the pairs of images were seen together."
+    if len(findings.names):
+        pooled = ", true synonyms counted together" if clustering.method == "robust" else ""
+        yield f"Each cluster took its most frequent name{pooled}, and equal names were joined."
+    edited = f", after {count_of(len(found.edits), 'edit')} by us" if found.edits else ""
+    yield f"This gave {say_categories(len(found.transform.categories))}{edited}."
+
+
+def _tell_scores(found: PopulationFindings) -> Iterator[str]:
+    if found.models:
+        yield f"We scored the top guesses of {say_list(found.models, 20)}."
+    if cards := [*found.people.values(), *found.models.values()]:
+        resampled = "images and participants" if found.people else "images"
+        yield f"Intervals are 95%, from {cards[0].resamples:,} or more resamples of {resampled}."
+    if found.verification:
+        tests = [found.verification.people, *found.verification.models.values()]
+        if draws := max(test.draws for test in tests if test):
+            yield f"Cohen's kappa after the transform was compared with {draws:,} random transforms."
+
+
+def _tabulate_categories(study: StudyFolder) -> Table:
+    images = study.tables.images[study.tables.images["category"] != ""]
+    concepts = images.groupby("category")["concept"].agg(["size", "max"])
+    rows = [
+        (category, int(size), load_lexicon().gloss(concept) if concept else None)
+        for category, size, concept in concepts.itertuples()
+    ]
+    caption = "The dataset's categories in the study."
+    if not any(gloss for *_, gloss in rows):
+        return Table(
+            "categories", caption, {"Category": "text", "Images": "count"}, [r[:2] for r in rows]
+        )
+    return Table(
+        "categories", caption, {"Category": "text", "Images": "count", "In WordNet": "text"}, rows
+    )

@@ -1,0 +1,53 @@
+"""What cleaning did to the names that people typed."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.methods.findings import Findings
+from analysis.report.blocks import Block, Fold, Table, Text
+from analysis.report.wording import format_share
+
+CHANGES = {
+    "none": "Kept as typed",
+    "tidied": "Case, spacing or filler words tidied",
+    "expanded": "Abbreviation written out",
+    "lemma": "Plural made singular",
+    "shortened": "Long answer shortened",
+    "respelled": "Spelling corrected",
+    "unknown": "No name given",
+    "override": "Set by a researcher",
+}
+
+
+def count_names(names: pd.DataFrame) -> pd.DataFrame:
+    """Each distinct `raw`, `cleaned` and `change`, with its `count`, the commonest first."""
+    counts = names.groupby(["raw", "cleaned", "change"]).size().rename("count").reset_index()
+    return counts.sort_values("count", ascending=False, kind="stable")
+
+
+def show_names(findings: Findings) -> Iterator[Block]:
+    names = findings.names
+    if names.empty:
+        return
+    changes = names["change"].value_counts()
+    yield Text(
+        f"People typed {len(names):,} names in {names['raw'].nunique():,} different ways, which "
+        f"cleaning brings down to {names['cleaned'].nunique():,}. It corrected the spelling of "
+        f"{format_share(changes.get('respelled', 0) / len(names))} of them."
+    )
+    yield Table(
+        "name-changes",
+        "What cleaning did.",
+        {"Change": "text", "Answers": "count", "Share": "share"},
+        [(CHANGES.get(c, c), int(count), count / len(names)) for c, count in changes.items()],
+    )
+    counts = count_names(names[~names["change"].isin(["none", "tidied"])])
+    if len(counts):
+        table = Table(
+            "changed-names",
+            "The answers that cleaning changed by more than tidying.",
+            {"Typed": "text", "Counted as": "text", "Change": "text", "Answers": "count"},
+            counts.assign(change=counts["change"].replace(CHANGES)).to_numpy().tolist(),
+        )
+        yield Fold("Each changed name", [table])

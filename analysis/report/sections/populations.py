@@ -1,0 +1,128 @@
+"""The populations side by side, and which model suits which."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from analysis.methods.findings import Findings, PopulationFindings
+from analysis.methods.scoring import Ranking
+from analysis.report.blocks import Block, Caveats, ColumnKind, Estimate, Table
+from analysis.report.sections.scores import list_cards
+from analysis.report.wording import NO_VALUE, format_share, say_list
+
+
+def compare_populations(findings: Findings) -> Iterator[Block]:
+    populations = findings.populations
+    if len(populations) < 2:
+        return
+    if any(found.transform and found.transform.flows for found in populations.values()):
+        yield _tabulate_transforms(populations)
+    if findings.comparisons:
+        yield Table(
+            "population-differences",
+            "Do the populations divide the images differently?",
+            {
+                "Populations": "text",
+                "Agreement (ARI)": "number",
+                "If they were one": "number",
+                "Shuffles": "count",
+                "p": "p",
+                "Adjusted p": "p",
+            },
+            [
+                (
+                    say_list(found.populations),
+                    found.difference.agreement,
+                    found.difference.expected_agreement,
+                    found.difference.permutations,
+                    found.difference.p_value,
+                    found.adjusted_p,
+                )
+                for found in findings.comparisons
+            ],
+            "Participants are shuffled between the two populations. The test asks whether the "
+            "real ones agree less, or fit their own categories better, than the shuffled ones. It "
+            "compares which images go together, before any edits, and not what they are called.",
+        )
+        caveats = (c for found in findings.comparisons for c in found.difference.caveats)
+        yield Caveats(list(dict.fromkeys(caveats)))
+    rows = [
+        (
+            who,
+            name,
+            card.before.accuracy,
+            Estimate(after.accuracy, after.intervals.accuracy),
+            after.chance,
+            Estimate(after.kappa, after.intervals.kappa),
+            *(after.precision, after.recall, after.f1),
+        )
+        for name, found in populations.items()
+        for who, card in list_cards(found, consensus=False)
+        for after in [card.after.blind if card.after else card.before]
+    ]
+    if rows:
+        columns: dict[str, ColumnKind] = {"Who": "text", "Population": "text"}
+        columns |= {"Accuracy before": "share", "Accuracy": "share", "Chance": "share"}
+        columns |= {"Kappa": "number", "Precision": "share", "Recall": "share", "F1": "share"}
+        yield Table(
+            "population-scores",
+            "Scores by each population's own categories, mapped blind, with 95% intervals.",
+            columns,
+            sorted(rows, key=lambda row: row[0]),
+            "A population with no transform is scored by the dataset's categories.",
+        )
+
+
+def _tabulate_transforms(populations: Mapping[str, PopulationFindings]) -> Table:
+    cells: dict[str, dict[str, list[str]]] = {}
+    for name, found in populations.items():
+        for flow in found.transform.flows if found.transform else ():
+            share = "" if flow.share == 1 else f" {format_share(flow.share, 0)}"
+            cells.setdefault(flow.category, {}).setdefault(name, []).append(flow.label + share)
+    titles = [f"{name} (n = {found.participants})" for name, found in populations.items()]
+    return Table(
+        "population-transforms",
+        "What each of the dataset's categories becomes in each population.",
+        dict.fromkeys(["Dataset's category", *titles], "text"),
+        [
+            (category, *(", ".join(labels.get(name, [NO_VALUE])) for name in populations))
+            for category, labels in sorted(cells.items(), key=lambda pair: pair[0].casefold())
+        ],
+    )
+
+
+def rank_models(findings: Findings) -> Iterator[Block]:
+    if findings.ranking is None:
+        return
+    for name, subject, ranked, rankings in (
+        ("models-ranked", "Population", "Model", findings.ranking.models_by_population),
+        ("populations-ranked", "Model", "Population", findings.ranking.populations_by_model),
+    ):
+        if any(len(ranking.ranks) > 1 for ranking in rankings):
+            yield _tabulate_ranks(name, subject, ranked, rankings)
+    yield Caveats(findings.ranking.caveats)
+
+
+def _tabulate_ranks(name: str, subject: str, ranked: str, rankings: Sequence[Ranking]) -> Table:
+    return Table(
+        name,
+        f"{ranked}s ranked for each {subject.lower()}, by kappa, which merging does not inflate.",
+        {
+            subject: "text",
+            "Rank": "count",
+            ranked: "text",
+            "Kappa": "number",
+            "Accuracy": "share",
+            "Interval overlaps with": "text",
+        },
+        [
+            (
+                ranking.subject or "everyone",
+                rank.rank,
+                rank.name,
+                Estimate(rank.kappa, rank.interval),
+                rank.accuracy,
+                say_list(rank.level_with) or "none",
+            )
+            for ranking in rankings
+            for rank in ranking.ranks
+        ],
+    )

@@ -1,0 +1,74 @@
+"""What the participants said about themselves."""
+
+from collections.abc import Iterator
+
+from analysis.methods.findings import Findings
+from analysis.methods.questionnaire import LARGE_EFFECT, PopulationTest, QuestionSummary
+from analysis.methods.scoring.wording import count_of
+from analysis.report.blocks import Block, Caveats, ColumnKind, Figure, Table, Text
+from analysis.report.figures.opinions import draw_options
+from analysis.report.wording import format_number, quote, say_p
+
+
+def show_questionnaire(findings: Findings) -> Iterator[Block]:
+    for number, summary in enumerate(findings.questionnaire, 1):
+        name = f"question-{number}"
+        alone = "everyone" if len(summary.populations) == 1 else "no population"
+        populations = [found.population or alone for found in summary.populations]
+        caption = f"{quote(summary.question)}: {count_of(summary.respondents, 'respondent')}."
+        if summary.kind == "text":
+            yield Text(f"{caption} The answers are free text, and are in the study's export.")
+        elif summary.kind == "number":
+            yield Table(
+                name,
+                caption,
+                {"Population": "text", "Respondents": "count", "Mean": "number", "SD": "number"},
+                [
+                    (population, found.respondents, found.mean, found.standard_deviation)
+                    for population, found in zip(populations, summary.populations, strict=True)
+                ],
+                _say_test(summary),
+            )
+        else:
+            yield Figure(name, caption, draw_options(summary, populations))
+            yield _tabulate_options(name, caption, summary, populations)
+        yield Caveats(summary.caveats)
+
+
+def _tabulate_options(
+    name: str, caption: str, summary: QuestionSummary, populations: list[str]
+) -> Table:
+    columns: dict[str, ColumnKind] = {"Answer": "text"}
+    for population in populations:
+        columns |= {f"{population}: people": "count", f"{population}: share": "share"}
+    if any(option.test for option in summary.options):
+        columns["Adjusted p"] = "p"
+    rows = [
+        (
+            option.option,
+            *(cell for pair in zip(option.counts, option.shares, strict=True) for cell in pair),
+            option.test and option.test.adjusted_p,
+        )[: len(columns)]
+        for option in summary.options
+    ]
+    return Table(name, caption, columns, rows, _say_test(summary))
+
+
+def _say_test(summary: QuestionSummary) -> str:
+    told = [_say_statistic(summary.test)] if summary.test else []
+    if summary.power is not None:
+        between = "the populations" if summary.kind == "number" else "the groups that answers form"
+        told.append(
+            f"An ANOVA between {between} has a power of {format_number(summary.power)} for a "
+            f"large effect (f = {LARGE_EFFECT})."
+        )
+    return " ".join(told)
+
+
+def _say_statistic(test: PopulationTest) -> str:
+    symbol = "F" if test.name == "anova" else "χ²"
+    return (
+        f"Between the populations, {symbol}({', '.join(map(str, test.degrees_of_freedom))}) = "
+        f"{format_number(test.statistic)}, {say_p(test.p_value)}; adjusted for all of the "
+        f"questionnaire's tests, {say_p(test.adjusted_p)}."
+    )

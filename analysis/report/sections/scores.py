@@ -1,0 +1,171 @@
+"""People against machines, before and after the transform."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from analysis.methods.findings import PopulationFindings
+from analysis.methods.scoring import After, Confusion, Mistake, Scorecard, Scores
+from analysis.report.blocks import (
+    Block,
+    Caveats,
+    ColumnKind,
+    Estimate,
+    Figure,
+    Fold,
+    Gallery,
+    Picture,
+    Table,
+    Text,
+)
+from analysis.report.figures.scores import MATRIX_LABELS, draw_confusion, draw_scores
+from analysis.report.wording import PEOPLE, format_share, say_list
+
+AVERAGES = ("precision", "recall", "f1")
+Cards = Sequence[tuple[str, Scorecard]]
+
+
+def list_cards(found: PopulationFindings, *, consensus: bool) -> Cards:
+    """The paper's consensus falls back on the truth, so it stands only among the paper's figures."""
+    kinds = [kind for kind in found.people if consensus or kind != "consensus"]
+    return [*((PEOPLE[kind], found.people[kind]) for kind in kinds), *found.models.items()]
+
+
+def show_scores(
+    found: PopulationFindings, unmatched: Mapping[str, Sequence[str]]
+) -> Iterator[Block]:
+    cards = list_cards(found, consensus=False)
+    if not cards:
+        return
+    if transformed := any(card.after for _, card in cards):
+        yield Text(
+            "After the transform, an image's true label is its new one. “Blind” maps each answer "
+            "without looking at the truth, as a product would have to. “Guided”, the paper's way, "
+            "gives every right answer the image's new label, so its accuracy cannot fall. Fewer "
+            "categories are easier to hit by luck, so compare kappa as well as accuracy."
+        )
+    stages = "before and after the transform" if transformed else "by the dataset's categories"
+    yield Figure("scores", f"Scores {stages}, with 95% intervals.", draw_scores(dict(cards)))
+    yield _tabulate(
+        "scores",
+        f"Scores {stages}, with 95% intervals.",
+        [(name, card.before, card.after) for name, card in cards],
+    )
+    yield Caveats(list(_list_caveats(found, unmatched)))
+    if fair := [(name, card.fair.before, card.fair.after) for name, card in cards if card.fair]:
+        caption = "Scores where a model, like people, may choose only among the study's categories."
+        yield Fold("The fair variant", [_tabulate("scores-fair", caption, fair)])
+    yield Fold("The paper's averages", [_tabulate_as_published(found)])
+    for name, card in list_cards(found, consensus=True):
+        yield Fold(f"Confusion matrices: {name}", list(_show_confusions(name, card)))
+    for model, mistakes in found.mistakes.items():
+        if mistakes:
+            yield _show_mistakes(model, mistakes)
+
+
+def _list_stages(before: Scores, after: After | None) -> list[tuple[str, Scores]]:
+    later = [("after, blind", after.blind), ("after, guided", after.guided)] if after else []
+    return [("before" if after else "dataset's", before), *later]
+
+
+def _tabulate(name: str, caption: str, cards: Sequence[tuple[str, Scores, After | None]]) -> Table:
+    columns: dict[str, ColumnKind] = {"Who": "text", "Categories": "text", "Accuracy": "share"}
+    columns |= {"Chance": "share", "Kappa": "number"}
+    columns |= {"Precision": "share", "Recall": "share", "F1": "share"}
+    note = "Precision, recall and F1 are averaged over the categories that have images."
+    if any(before.mean_average_precision is not None for _, before, _ in cards):
+        columns["mAP"] = "share"
+        note += " mAP is the mean average precision, which needs probabilities."
+    rows = [
+        (
+            who,
+            stage,
+            Estimate(scores.accuracy, scores.intervals.accuracy),
+            scores.chance,
+            Estimate(scores.kappa, scores.intervals.kappa),
+            *(Estimate(getattr(scores, a), getattr(scores.intervals, a)) for a in AVERAGES),
+            scores.mean_average_precision,
+        )[: len(columns)]
+        for who, before, after in cards
+        for stage, scores in _list_stages(before, after)
+    ]
+    return Table(name, caption, columns, rows, note)
+
+
+def _tabulate_as_published(found: PopulationFindings) -> Table:
+    columns: dict[str, ColumnKind] = {"Who": "text", "Categories": "text"}
+    columns |= dict.fromkeys(("Accuracy", "Precision", "Recall", "F1"), "exact share")
+    note = (
+        "These average over every label that occurs, “unknown” included though it has no images, "
+        "so they run lower than the averages above."
+    )
+    if found.classification and "consensus" in found.people:
+        fallback = format_share(found.classification.fallback_share)
+        note += f" The consensus fell back to the dataset's label on {fallback} of images."
+    return Table(
+        "scores-paper",
+        "Scores as the paper computes them in its Table 4.",
+        columns,
+        [
+            (who, stage, scores.accuracy, *(getattr(scores.paper, a) for a in AVERAGES))
+            for who, card in list_cards(found, consensus=True)
+            for stage, scores in _list_stages(card.before, card.after)
+            if stage != "after, blind"
+        ],
+        note,
+    )
+
+
+def _list_caveats(
+    found: PopulationFindings, unmatched: Mapping[str, Sequence[str]]
+) -> Iterator[str]:
+    for model in found.models:
+        if missing := unmatched.get(model):
+            yield f"{model} has no class for {say_list(missing)}, which lowers its scores."
+    told = found.classification.caveats if found.classification else ()
+    subjects: dict[str, list[str]] = {}
+    for name, card in list_cards(found, consensus=False):
+        for caveat in card.caveats:
+            if caveat not in told or name in found.models:
+                subjects.setdefault(caveat, []).append(name)
+    for caveat, names in subjects.items():
+        yield f"{'; '.join(names)}: {caveat}"
+
+
+def _show_confusions(name: str, card: Scorecard) -> Iterator[Block]:
+    stages = _list_stages(card.before, card.after)
+    # Where nothing separates the two mappings are one, and the same matrix twice says nothing.
+    if card.after and card.after.blind.confusion == card.after.guided.confusion:
+        stages = [stages[0], ("after", card.after.blind)]
+    for stage, scores in stages:
+        some = f" Only the {MATRIX_LABELS} rows with the most errors." * (
+            scores.classes > MATRIX_LABELS
+        )
+        caption = f"{name}{f', {stage}' if card.after else ''}. Each row is in percent.{some}"
+        yield Figure(f"confusion-{name}-{stage}", caption, draw_confusion(scores.confusion))
+    yield Table(
+        f"confusion-{name}",
+        f"{name}: every cell that is not zero, the commonest mistakes first.",
+        {"Categories": "text", "True label": "text", "Answer": "text", "Answers": "count"},
+        [(stage, *cell) for stage, scores in stages for cell in _list_cells(scores.confusion)],
+    )
+
+
+def _list_cells(confusion: Confusion) -> list[tuple[str, str, int]]:
+    names = (*confusion.labels, *confusion.non_answers)
+    cells = sorted(confusion.cells, key=lambda cell: (cell[0] == cell[1], -cell[2]))
+    return [(names[row], names[column], count) for row, column, count in cells]
+
+
+def _show_mistakes(model: str, mistakes: Sequence[Mistake]) -> Gallery:
+    return Gallery(
+        f"The gravest mistakes of {model}",
+        [
+            Picture(
+                mistake.image,
+                f"{mistake.category} → "
+                + ("another class" if mistake.guess == "unknown" else mistake.guess),
+                "distance unknown" if mistake.distance is None else f"{mistake.distance} steps",
+            )
+            for mistake in mistakes
+        ],
+        ["The true category and the guess, furthest apart in WordNet first."],
+    )

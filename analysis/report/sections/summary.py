@@ -1,0 +1,198 @@
+"""The findings in plain sentences, and the flow from old categories to new."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from analysis.methods.findings import Findings, PopulationFindings
+from analysis.methods.scoring import Scorecard
+from analysis.methods.scoring.wording import count_of
+from analysis.methods.transform import Flow, Transform
+from analysis.report.blocks import Block, Caveats, Figure, Fold, Points
+from analysis.report.figures.flow import draw_flows
+from analysis.report.wording import (
+    format_number,
+    format_share,
+    quote,
+    say_categories,
+    say_list,
+    say_p,
+    say_people,
+    say_share,
+)
+
+EXAMPLES = 4
+# A part smaller than this share of its category is told as a stray, not as a merge or separation.
+STRAY_SHARE = 0.15
+OPENING_CATEGORIES = 30
+MOST_DRAWN = 300
+
+
+def summarise(
+    found: PopulationFindings, findings: Findings, unmatched: Mapping[str, Sequence[str]]
+) -> Iterator[Block]:
+    pooled = found is findings.everyone
+    yield Points(
+        [
+            *_tell_transform(found, findings.inputs.simulated_participants >= found.participants),
+            *_tell_people(found),
+            *(
+                _tell_model(model, card, unmatched.get(model, ()))
+                for model, card in list(found.models.items())[: 2 * EXAMPLES]
+            ),
+            *_tell_preference(found),
+            *(_tell_populations(findings) if pooled else ()),
+        ]
+    )
+    clustered = found.clusters.clustering.caveats if found.clusters else ()
+    yield Caveats([*(findings.caveats if pooled else ()), *found.caveats, *clustered])
+    if found.transform and found.transform.flows:
+        yield from _show_flows(found.transform.flows)
+
+
+def _tell_transform(found: PopulationFindings, simulated: bool) -> Iterator[str]:
+    if not found.transform or not found.clusters:
+        return
+    transform, clusters = found.transform, found.clusters
+    old = len({flow.category for flow in transform.flows})
+    images = count_of(sum(category.images for category in transform.categories), "image")
+    yield (
+        f"In {images}{f' from {say_categories(old)}' if old else ''}, the "
+        f"{'sortings' if clusters.source == 'grouping' else 'names'} of "
+        f"{say_people(clusters.clustering.participants, simulated)} give "
+        f"{say_categories(len(transform.categories))}"
+        f"{', after the edits listed below' if found.edits else ''}: "
+        f"{say_list(quote(category.label) for category in transform.categories)}."
+    )
+    yield from _tell_operations(transform)
+    if clusters.validation and (held_out := clusters.validation.held_out):
+        yield (
+            "Clusters built without a participant agree with that participant's own sorting at "
+            f"{format_number(held_out.mean)} on average, where 0 is chance and 1 is identical."
+        )
+    if clusters.settling:
+        yield clusters.settling.verdict
+
+
+def _tell_operations(transform: Transform) -> Iterator[str]:
+    into: dict[str, list[str]] = {}
+    out_of: dict[str, list[Flow]] = {}
+    strays = 0
+    for flow in transform.flows:
+        if flow.share < STRAY_SHARE and flow.category in out_of:
+            strays += flow.images
+            continue
+        out_of.setdefault(flow.category, []).append(flow)
+        part = "" if flow.share > 1 - STRAY_SHARE else f"{format_share(flow.share, 0)} of "
+        into.setdefault(flow.label, []).append(part + flow.category)
+    told = {
+        "Merged": [
+            f"{say_list(sources)} into {quote(label)}"
+            for label, sources in sorted(into.items(), key=lambda pair: -len(pair[1]))
+            if len(sources) > 1
+        ],
+        "Separated": [
+            f"{category} into "
+            + say_list(f"{quote(part.label)} ({format_share(part.share, 0)})" for part in parts)
+            for category, parts in out_of.items()
+            if len(parts) > 1
+        ],
+        "Renamed": [f"{one.category} to {quote(one.label)}" for one in transform.renames],
+    }
+    for operation, cases in told.items():
+        if cases:
+            rest = f"; and {len(cases) - EXAMPLES} more" if len(cases) > EXAMPLES else ""
+            yield f"{operation}: {'; '.join(cases[:EXAMPLES])}{rest}."
+    if strays:
+        yield (
+            f"Apart from that, {count_of(strays, 'image')} went elsewhere in parts of under "
+            f"{STRAY_SHARE:.0%} of a category; the tables count those as separations too."
+        )
+    elif transform.flows and not any(told.values()):
+        yield "Nothing is merged, separated or renamed."
+
+
+def _tell_people(found: PopulationFindings) -> Iterator[str]:
+    people = found.classification
+    if people is None:
+        return
+    if people.individual_accuracy is not None:
+        individual = say_share(people.individual_accuracy, people.intervals.individual_accuracy)
+        after = found.people["individual"].after if "individual" in found.people else None
+        yield (
+            f"Given the dataset's categories, one person is right on {individual} of images, and "
+            f"the commonest answer on {format_share(people.plurality_accuracy, 0)}."
+            + (
+                " Counted by people's own categories, one person is right on "
+                f"{format_share(after.blind.accuracy, 0)}."
+                if after
+                else ""
+            )
+        )
+    if people.alpha is not None:
+        yield (
+            f"People's agreement when classifying is {format_number(people.alpha)} "
+            "(Krippendorff's alpha: 0 is chance, and 0.8 is usually called reliable)."
+        )
+    if people.label_errors:
+        yield (
+            f"On {count_of(len(people.label_errors), 'image')}, a significant majority chose "
+            "another label than the dataset's."
+        )
+
+
+def _tell_model(model: str, card: Scorecard, unmatched: Sequence[str]) -> str:
+    before = card.before
+    told = f"{model} is right on {say_share(before.accuracy, before.intervals.accuracy)} of images"
+    if card.after:
+        blind, change = card.after.blind, card.after.kappa_change_interval
+        told += (
+            f" by the dataset's categories and on {format_share(blind.accuracy, 0)} by people's. "
+            f"Allowing for chance, its kappa goes from {format_number(before.kappa)} to "
+            f"{format_number(blind.kappa)}"
+        )
+        if change and change.low <= 0 <= change.high:
+            told += ", which is no clear change"
+    if unmatched:
+        told += f". It has no class for {say_list(unmatched)}, and so can't give that answer"
+    return told + "."
+
+
+def _tell_preference(found: PopulationFindings) -> Iterator[str]:
+    if found.preference and found.preference.share is not None:
+        chosen = say_share(found.preference.share, found.preference.interval)
+        yield (
+            f"Shown an image's old and new label, {say_people(found.preference.participants)} "
+            f"chose the new one in {chosen} of their answers."
+        )
+
+
+def _tell_populations(findings: Findings) -> Iterator[str]:
+    for comparison in findings.comparisons[: 2 * EXAMPLES]:
+        pair = say_list(map(quote, comparison.populations))
+        yield (
+            f"The populations {pair} divide the images differently"
+            if comparison.adjusted_p < 0.05
+            else f"The answers don't show that the populations {pair} divide the images differently"
+        ) + f" ({say_p(comparison.adjusted_p)})."
+
+
+def _show_flows(flows: Sequence[Flow]) -> Iterator[Block]:
+    caption = "From the dataset's categories to people's. The numbers count images."
+    categories = len({flow.category for flow in flows})
+    if categories <= OPENING_CATEGORIES:
+        yield Figure("flow", caption, draw_flows(flows))
+        return
+    sources = Counter(flow.label for flow in flows)
+    main: dict[str, str] = {}
+    for flow in flows:
+        main.setdefault(flow.category, flow.label)
+    order = sorted(main, key=lambda category: (-sources[main[category]], main[category], category))
+    opening = [flow for flow in flows if flow.category in order[:OPENING_CATEGORIES]]
+    yield Figure(
+        "flow-largest",
+        f"The {OPENING_CATEGORIES} of {categories:,} categories that are in the largest merges. "
+        "The numbers count their images only; the table of the transform has all.",
+        draw_flows(opening),
+    )
+    if categories <= MOST_DRAWN:
+        yield Fold(f"All {categories} categories", [Figure("flow", caption, draw_flows(flows))])

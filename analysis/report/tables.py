@@ -1,0 +1,107 @@
+"""A table as cells for a page, as CSV and as LaTeX."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from analysis.report.blocks import ColumnKind, Estimate, Table
+from analysis.report.wording import NO_VALUE, format_number, format_p, format_share
+from annotation.spreadsheets.writing import format_csv
+
+LONG_TABLE_ROWS = 40
+WRAPPED_LENGTH = 40
+_FORMATS: dict[ColumnKind, Callable[[Any], str]] = {
+    "text": str,
+    "count": "{:,}".format,
+    "share": format_share,
+    "exact share": partial(format_share, decimals=2),
+    "number": format_number,
+    "p": format_p,
+}
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After a row's closing \\, either would be read as its argument.
+        "[": "{[}",
+        "*": "{*}",
+        "−": "$-$",
+        "–": "--",
+        "→": r"$\rightarrow$",
+        "χ": r"$\chi$",
+        "²": "$^2$",
+        "“": "``",
+        "”": "''",
+        "\n": " ",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    interval: str
+    numeric: bool
+
+
+def format_cells(table: Table, rows: int | None = None) -> list[list[Cell]]:
+    kinds = table.columns.values()
+    return [list(map(_format_cell, row, kinds)) for row in table.rows[:rows]]
+
+
+def _format_cell(value: object, kind: ColumnKind) -> Cell:
+    show, interval = _FORMATS[kind], ""
+    if isinstance(value, Estimate):
+        if value.interval:
+            interval = f"{show(value.interval.low).rstrip('%')} to {show(value.interval.high)}"
+        value = value.value
+    return Cell(NO_VALUE if value is None else show(value), interval, kind != "text")
+
+
+def format_table_csv(table: Table) -> str:
+    """Unrounded, with shares from 0 to 1, and an interval's bounds in columns of their own."""
+    header: list[str] = []
+    rows: list[list[object]] = [[] for _ in table.rows]
+    for place, title in enumerate(table.columns):
+        cells = [row[place] for row in table.rows]
+        estimated = any(isinstance(cell, Estimate) for cell in cells)
+        header += [title, f"{title}, low", f"{title}, high"] if estimated else [title]
+        for row, cell in zip(rows, cells, strict=True):
+            interval = cell.interval if isinstance(cell, Estimate) else None
+            row.append(cell.value if isinstance(cell, Estimate) else cell)
+            if estimated:
+                row += [interval.low, interval.high] if interval else [None, None]
+    return format_csv(header, rows)
+
+
+def format_table_latex(table: Table) -> str:
+    rows = format_cells(table)
+    alignment = "".join(
+        "r"
+        if kind != "text"
+        else r"p{0.3\linewidth}"
+        if any(len(row[place].text) > WRAPPED_LENGTH for row in rows)
+        else "l"
+        for place, kind in enumerate(table.columns.values())
+    )
+    texts = [[c.text + (f" ({c.interval})" if c.interval else "") for c in row] for row in rows]
+    header, *body = (
+        " & ".join(text.translate(_LATEX) for text in row) + r" \\"
+        for row in [list(table.columns), *texts]
+    )
+    caption = rf"\caption{{{f'{table.caption} {table.note}'.strip().translate(_LATEX)}}}"
+    if len(rows) > LONG_TABLE_ROWS:
+        lines = [r"% \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{alignment}}}"]
+        lines += [caption + r" \\", r"\toprule", header, r"\midrule", r"\endhead", *body]
+        lines += [r"\bottomrule", r"\end{longtable}"]
+    else:
+        lines = [r"% \usepackage{booktabs}", r"\begin{table}", r"\centering", caption]
+        lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    return "\n".join(lines) + "\n"

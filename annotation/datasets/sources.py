@@ -1,0 +1,130 @@
+"""The files of a folder or a zip, and the category folder that each lies in."""
+
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import charset_normalizer
+
+from accounts.errors import UserError
+from annotation.datasets.pictures import PictureError
+
+MAX_FILES = 500_000
+MAX_FILE_BYTES = 200 * 10**6
+MAX_UNPACKED_BYTES = 50 * 10**9
+SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
+CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
+UTF8_FLAG = 0x800
+EXPECTED = "Put each category's pictures in a folder of their own, named after the category."
+
+
+class SourceError(UserError):
+    pass
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: PurePosixPath
+    size: int
+    load: Callable[[], bytes]
+
+    def read(self) -> bytes:
+        if self.size > MAX_FILE_BYTES:
+            raise PictureError(f"larger than {MAX_FILE_BYTES // 10**6} MB")
+        if not self.size:
+            raise PictureError("an empty file")
+        try:
+            return self.load()
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+            raise PictureError(f"unreadable ({getattr(error, 'strerror', '') or error})") from None
+
+
+@dataclass(frozen=True)
+class PlacedFile:
+    """`name` is the path below any wrapping folders; `folder` is empty outside every category."""
+
+    file: SourceFile
+    name: str
+    folder: str
+
+    def read(self) -> bytes:
+        if not self.folder:
+            raise PictureError("not in a category's folder")
+        return self.file.read()
+
+
+def list_folder(folder: Path) -> list[SourceFile]:
+    if not folder.is_dir():
+        raise SourceError(f"There is no folder {folder}.")
+    # The second pattern follows category folders that are links, which "**" doesn't.
+    paths = {path for pattern in ("*", "*/**/*") for path in folder.glob(pattern)}
+    return _keep_wanted(
+        SourceFile(_tidy(path.relative_to(folder).as_posix()), path.stat().st_size, path.read_bytes)
+        for path in paths
+        if path.is_file()
+    )
+
+
+def list_archive(archive: zipfile.ZipFile) -> list[SourceFile]:
+    """Members are read by name and never unpacked, so a zip can write nowhere."""
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    if any(member.flag_bits & 1 for member in members):
+        raise SourceError("The zip is protected by a password. Zip the folder again without one.")
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise SourceError(f"The zip unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB.")
+    # macOS writes UTF-8 names without saying so, and Windows writes its DOS code page.
+    raw = {m: m.filename.encode("cp437") for m in members if not m.flag_bits & UTF8_FLAG}
+    guess = charset_normalizer.from_bytes(
+        b"\n".join(raw.values()), cp_isolation=["utf_8", "cp850"], threshold=1
+    ).best()
+    names = {m: name.decode(guess.encoding) for m, name in raw.items()} if guess else {}
+    return _keep_wanted(
+        SourceFile(
+            _tidy(names.get(member, member.filename).replace("\\", "/")),
+            member.file_size,
+            partial(archive.read, member),
+        )
+        for member in members
+    )
+
+
+def place_files(files: Sequence[SourceFile]) -> list[PlacedFile]:
+    """A file's category is its top folder, once wrappers and `train/`, `val/` are set aside."""
+    parents = {file.path.parent.parts for file in files}
+    depth = 0
+    while len({parent[depth] for parent in parents if len(parent) > depth}) == 1 and any(
+        len(parent) > depth + 1 for parent in parents
+    ):
+        depth += 1
+    placed = []
+    for file in files:
+        folders = file.path.parent.parts[depth:]
+        name = "/".join((*folders, file.path.name)).strip()
+        if len(folders) > 1 and folders[0].casefold() in SPLITS:
+            folders = folders[1:]
+        placed.append(PlacedFile(file, name, folders[0] if folders else ""))
+    return placed
+
+
+def _tidy(path: str) -> PurePosixPath:
+    # A name in a broken encoding can be listed, but neither stored nor printed.
+    printable = "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in path)
+    return PurePosixPath(unicodedata.normalize("NFC", printable).lstrip("/"))
+
+
+def _keep_wanted(files: Iterable[SourceFile]) -> list[SourceFile]:
+    wanted = [
+        file
+        for file in files
+        if not any(
+            part.casefold() in CLUTTER or (part.startswith(".") and part != "..")
+            for part in file.path.parts
+        )
+    ]
+    if len(wanted) > MAX_FILES:
+        raise SourceError(f"There are {len(wanted):,} files, and the limit is {MAX_FILES:,}.")
+    return sorted(wanted, key=lambda file: file.path)

@@ -1,0 +1,36 @@
+"""A folder chosen in the browser, which arrives as its files end to end and a list of them."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.files import File
+
+from annotation.datasets.sources import MAX_FILE_BYTES, SourceError
+
+MAX_UPLOAD_BYTES = 10 * 10**9
+
+
+@contextmanager
+def zip_uploaded_folder(listing: File, contents: File) -> Iterator[File]:
+    """`listing` is JSON: `[[path, size], ...]`.
+
+    One upload for each file would hold more temporary files open than a process may.
+    """
+    try:
+        entries = [(str(path), int(size)) for path, size in json.load(listing)]
+    except (ValueError, TypeError, OverflowError):
+        raise SourceError("The list of the folder's files is damaged. Choose it again.") from None
+    sizes = [size for _, size in entries]
+    if sum(sizes) != contents.size or min(sizes, default=0) < 0:
+        raise SourceError("The folder did not arrive whole. Choose it again.")
+    if max(sizes, default=0) > MAX_FILE_BYTES:
+        path, _ = max(entries, key=lambda entry: entry[1])
+        raise SourceError(f"{path} is larger than {MAX_FILE_BYTES // 10**6} MB. Take it out.")
+    with tempfile.TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for path, size in entries:
+                archive.writestr(path, contents.read(size))
+        yield File(packed, "folder.zip")

@@ -1,0 +1,89 @@
+"""Making a study, and moving it from draft to running, paused and closed."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.errors import UserError
+from annotation.datasets.models import Dataset
+from annotation.studies.models import Population, Study, Task
+from annotation.studies.plans import Plan
+from jobs.models import Job
+from jobs.queueing import start_job
+
+CRT_TASKS = ("grouping", "naming", "classification")
+State = Study.State
+# The states from which each can be reached. No study returns to draft: its design is frozen.
+TRANSITIONS = {
+    State.RUNNING: (State.DRAFT, State.PAUSED, State.CLOSED),
+    State.PAUSED: (State.RUNNING,),
+    State.CLOSED: (State.RUNNING, State.PAUSED),
+}
+
+
+class StudyStateError(UserError):
+    pass
+
+
+@transaction.atomic
+def create_study(
+    dataset: Dataset,
+    name: str,
+    populations: Mapping[str, str],
+    tasks: Sequence[str] = CRT_TASKS,
+    **fields: object,
+) -> Study:
+    """`populations` maps each one's name to its language."""
+    if not dataset.ready:
+        raise StudyStateError(f"{dataset} has not finished importing.")
+    study = Study.objects.create(team_id=dataset.team_id, dataset=dataset, name=name, **fields)
+    set_populations(study, populations)
+    Task.objects.bulk_create(
+        Task(study=study, position=position, kind=kind) for position, kind in enumerate(tasks)
+    )
+    return study
+
+
+@transaction.atomic
+def start_design(study: Study, plan: Plan) -> Job:
+    """Until the job has dealt the new slots, the study has no design and can't be launched."""
+    lock_draft(study)
+    # Through JSON, so that the plan equals the one that the job reads back.
+    study.plan, study.design = json.loads(json.dumps(asdict(plan))), None
+    study.save(update_fields=["plan", "design"])
+    return start_job("design_study", study, f"Design {study}", study_id=study.pk, plan=study.plan)
+
+
+def set_populations(study: Study, populations: Mapping[str, str]) -> None:
+    """A draft's slots go with its populations, so it must be designed again after."""
+    lock_draft(study)
+    study.populations.all().delete()
+    Study.objects.filter(pk=study.pk).update(design=None)
+    Population.objects.bulk_create(
+        Population(study=study, name=name, language=language)
+        for name, language in populations.items()
+    )
+
+
+def lock_draft(study: Study) -> None:
+    """Keep the study from being launched until the surrounding transaction ends."""
+    if not Study.objects.filter(pk=study.pk, state=State.DRAFT).update(state=State.DRAFT):
+        raise StudyStateError("The study has been launched, so its design can't change.")
+
+
+@transaction.atomic
+def change_state(study: Study, state: State) -> None:
+    """Launch, pause, resume or close. People who have started can always finish."""
+    current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    if current.state != state:
+        if current.state not in TRANSITIONS.get(state, ()):
+            raise StudyStateError(f"A study that is {current.state} can't become {state}.")
+        if current.design is None:
+            raise StudyStateError("The study can be launched once its design has been made.")
+        Study.objects.filter(pk=study.pk).update(
+            state=state, launched_at=current.launched_at or timezone.now()
+        )
+    study.refresh_from_db()

@@ -1,0 +1,43 @@
+from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from crtstudy.management.base import ProductCommand
+
+
+class Command(ProductCommand):
+    help = "Analyse a study folder and write a report. Needs no server and no database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("folder", type=Path, metavar="FOLDER", help="a study folder, or a zip of one")
+        add("--out", type=Path, required=True, metavar="DIR", help="where to write the results")
+        add("--method", choices=["robust", "paper"], help="how to cluster (default: robust)")
+        add("--clusters", type=int, metavar="K", help="how many (default: found from the answers)")
+        add("--seed", type=int, metavar="N", help="for every random step (default: 0)")
+        add(
+            "--cleaning",
+            choices=["careful", "literal"],
+            help="literal follows the paper's Algorithm 5 to the letter (default: careful)",
+        )
+        add("--language", metavar="CODE", help="of the names that people typed (default: en)")
+        parser.epilog = "A folder's study.json, where it has one, changes these defaults."
+
+    def handle(self, *, folder: Path, out: Path, language: str | None, **options: Any) -> None:
+        from analysis.folder.reading import open_study_folder
+        from analysis.outputs import make_outputs, write_files
+
+        names = ("method", "clusters", "seed", "cleaning")
+        given = {name: options[name] for name in names if options[name] is not None}
+        if language:
+            given["languages"] = {"": language}
+        self.say_step("Reading the tables")
+        with open_study_folder(folder) as study:
+            study = replace(study, settings=replace(study.settings, **given))
+            out.mkdir(parents=True, exist_ok=True)
+            outputs = make_outputs(study, self.say_step)
+        write_files(outputs.files, out)
+        for line in outputs.summary:
+            self.say(line)
+        self.say(f"\nReport: {out / 'report.html'}")

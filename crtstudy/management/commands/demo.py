@@ -1,0 +1,55 @@
+from argparse import ArgumentParser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from accounts.people import reset_password
+from annotation.recruitment.links import build_link
+from crtstudy.management.base import ProductCommand
+from crtstudy.services import listen, run_services
+
+
+class Command(ProductCommand):
+    help = "Build example studies with a simulated crowd, run their jobs, and serve the site."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--images", type=Path, metavar="FOLDER", help="category folders of your own photos")
+        add("--port", type=int, default=8000, metavar="N", help="(default: 8000)")
+        add("--out", type=Path, metavar="DIR", help="write the results there, and don't serve")
+
+    def handle(self, *, images: Path | None, port: int, out: Path | None, **options: Any) -> None:
+        if out:
+            self._write(images, out)
+        else:
+            with suppress(KeyboardInterrupt):
+                self._serve(images, port)
+
+    def _write(self, images: Path | None, out: Path) -> None:
+        from analysis.outputs import write_files
+        from crtstudy.demo.building import Demo
+
+        out.mkdir(parents=True, exist_ok=True)
+        with run_services(None) as services:
+            result = Demo(services, self.say).build(images).results.all()[0]
+        write_files({name: result.read_file(name) for name in result.files}, out)
+        self.say("\n".join(["", *result.summary, "", f"Report: {out / 'report.html'}"]))
+
+    def _serve(self, images: Path | None, port: int) -> None:
+        from crtstudy.demo.building import Demo
+
+        with listen("127.0.0.1", port) as listener, run_services(listener) as services:
+            demo = Demo(services, self.say)
+            study = demo.build(images)
+            if images is None:
+                demo.build_further(study)
+            self.say(
+                f"\nDashboard:        {settings.PUBLIC_URL}/\n"
+                f"Username:         {demo.user.username}\n"
+                f"Password:         {reset_password(demo.user)}\n"
+                f"Participant link: {build_link(demo.find_free_link(study))}\n\n"
+                "The answers so far are simulated. Press Ctrl-C to stop."
+            )
+            services.run_forever()

@@ -1,0 +1,60 @@
+import json
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from annotation.studies.plans import Plan
+from crtstudy.management.base import ProductCommand
+
+# Each option's type, its name in the help, its default, and what it means.
+OPTIONS: dict[str, tuple[type, str, object, str]] = {
+    "batch_categories": (int, "N", Plan.batch_categories, "categories that one person sees"),
+    "batch_images": (int, "N", Plan.batch_images, "images of each that one person sees"),
+    "category_effect": (float, "H", Plan.category_effect, "Cohen's h for the categories"),
+    "image_effect": (float, "W", Plan.image_effect, "Cohen's w for the images"),
+    "alpha": (float, "P", Plan.alpha, "the significance level"),
+    "power": (float, "P", Plan.power, "the power wanted"),
+    "minimum_success": (float, "P", Plan.minimum_success, "the success rate to tell apart from"),
+    "expected_success": (float, "P", Plan.expected_success, "the success rate expected"),
+    "available_images": (int, "N", None, "images that the dataset has in a category"),
+    "chosen_categories": (int, "N", None, "use this many categories, not the computed number"),
+    "chosen_images": (int, "N", None, "use this many images per category"),
+    "observations": (int, "N", None, "use this many observations per image"),
+}
+
+
+class Command(ProductCommand):
+    help = "Work out how many categories, images and people a study needs (Algorithms 2 and 3)."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--categories", type=int, required=True, metavar="N", help="in the whole dataset")
+        for name, (kind, metavar, default, meaning) in OPTIONS.items():
+            told = f"{meaning} (default: {default})" if default else meaning
+            add(
+                f"--{name.replace('_', '-')}",
+                type=kind,
+                metavar=metavar,
+                default=default,
+                help=told,
+            )
+        add("--json", action="store_true", help="print JSON")
+
+    def handle(self, **options: Any) -> None:
+        from analysis.methods.sizing import size_study
+
+        given = {name: options[name] for name in ("categories", *OPTIONS)}
+        sizing = size_study(chosen_observations=given.pop("observations"), **given)
+        if options["json"]:
+            self.say(json.dumps(asdict(sizing), indent=2))
+            return
+        for title, number, power in (
+            ("Categories", sizing.categories, sizing.category_power),
+            ("Images per category", sizing.images_per_category, sizing.image_power),
+            ("Batches", sizing.batches, None),
+            ("Observations per image", sizing.observations, sizing.observation_power),
+            ("Participants", sizing.participants, None),
+        ):
+            self.say(f"{title:<24}{number:>6}" + (f"   power {power:.2f}" if power else ""))
+        for note in sizing.notes:
+            self.say(f"\n{note}")

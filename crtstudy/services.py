@@ -1,0 +1,159 @@
+"""The web server, the workers and the scheduler of the embedded set-up, as one."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, close_old_connections
+
+from accounts.errors import UserError
+from analysis.versions import refresh_results
+from jobs.queueing import sweep_jobs
+
+logger = logging.getLogger(__name__)
+
+QUEUES = ("default", "models")
+SCHEDULE_SECONDS = 3
+GRACE_SECONDS = 5
+SHORT_LIFE_SECONDS = 15
+SHORT_LIVES = 3
+
+
+class ServiceError(UserError):
+    pass
+
+
+class Service:
+    """A child process, started again when it dies."""
+
+    def __init__(self, name: str, arguments: list[str], listener: socket.socket | None) -> None:
+        self.name, self.log = name, settings.HOME / "logs" / f"{name}.log"
+        self._command = [sys.executable, "-m", *arguments]
+        self._sockets = [listener.fileno()] if listener else []
+        self._short_lives = 0
+        self._start()
+
+    def _start(self) -> None:
+        self.log.parent.mkdir(exist_ok=True)
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                self._command,
+                cwd=settings.PACKAGE.parent,
+                env=os.environ | {"CRTSTUDY_HOME": str(settings.HOME)},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=self._sockets,
+            )
+        self._started = time.monotonic()
+
+    def revive(self) -> None:
+        if self.process.poll() is None:
+            return
+        short = time.monotonic() - self._started < SHORT_LIFE_SECONDS
+        self._short_lives = self._short_lives + 1 if short else 0
+        if self._short_lives >= SHORT_LIVES:
+            raise ServiceError(f"The {self.name} process keeps stopping. See {self.log}.")
+        logger.warning("The %s process stopped, and is being started again.", self.name)
+        self._start()
+
+
+class Services:
+    def __init__(self) -> None:
+        self.children: list[Service] = []
+
+    def wait_until(self, done: Callable[[], object]) -> None:
+        """Meanwhile keep the processes alive and recover lost jobs."""
+        due = 0.0
+        while not done():
+            time.sleep(0.2)
+            if time.monotonic() > due:
+                due = time.monotonic() + SCHEDULE_SECONDS
+                for child in self.children:
+                    child.revive()
+                _run_scheduled(sweep_jobs)
+
+    def run_forever(self) -> None:
+        while True:
+            due = time.monotonic() + SCHEDULE_SECONDS
+            self.wait_until(lambda: time.monotonic() > due)  # noqa: B023
+            _run_scheduled(refresh_results)
+
+    def stop(self) -> None:
+        for child in self.children:
+            child.process.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        for child in self.children:
+            try:
+                child.process.wait(max(0, deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                # A worker in mid-job. The sweep queues the job again at the next start.
+                child.process.kill()
+                child.process.wait()
+
+
+def _run_scheduled(task: Callable[[], None]) -> None:
+    try:
+        task()
+    except DatabaseError as error:
+        logger.warning("The scheduler could not reach the database: %s", error)
+        close_old_connections()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port before anything slow happens, and build links from it unless told otherwise."""
+    if not 0 <= port <= 65535:
+        raise ServiceError("The port must be a number from 0 to 65535.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
+        raise ServiceError(
+            f"Can't listen on {host}:{port} ({reason}). Choose another with --port or --host."
+        ) from None
+    if not os.environ.get("CRTSTUDY_PUBLIC_URL"):
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        name = f"[{name}]" if ":" in name else name
+        settings.PUBLIC_URL = f"http://{name}:{listener.getsockname()[1]}"
+        os.environ["CRTSTUDY_PUBLIC_URL"] = settings.PUBLIC_URL
+    if host in ("0.0.0.0", "::"):
+        # People on a lab's network may know this machine by any of its names or addresses.
+        os.environ.setdefault("CRTSTUDY_ALLOWED_HOSTS", "*")
+    return listener
+
+
+@contextmanager
+def run_services(listener: socket.socket | None) -> Iterator[Services]:
+    """Migrate, then run the workers and, given a socket, the web server, until the block ends."""
+    call_command("migrate", interactive=False, verbosity=0)
+    services = Services()
+    with ExitStack() as cleanup:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            cleanup.callback(signal.signal, number, signal.signal(number, _interrupt))
+        cleanup.callback(services.stop)
+        if listener:
+            web = ["gunicorn", "crtstudy.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2"]
+            web += ["--threads=8", "--preload", "--graceful-timeout=3", "--no-control-socket"]
+            services.children.append(Service("web", web, listener))
+        for queue in QUEUES:
+            # One job at a time and no fork, which CUDA and macOS both need.
+            worker = ["celery", "--app=crtstudy.celery", "worker", "--pool=solo", "--loglevel=INFO"]
+            worker += [f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h"]
+            worker += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+            services.children.append(Service(f"{queue}-worker", worker, None))
+        yield services
+
+
+def _interrupt(number: int, frame: object) -> None:
+    # A second Ctrl-C during the clean-up would leave processes behind.
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
