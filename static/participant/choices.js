@@ -1,7 +1,7 @@
 // Buttons that each give one answer, and their keys.
 
-import { find, hasModifier } from "./page.js";
-import { answer, tab } from "./steps.js";
+import { find, hasModifier, tab } from "./page.js";
+import { answer } from "./steps.js";
 
 const keyed = new Map();
 const keysOn = find("keys").querySelector("input");

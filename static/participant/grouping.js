@@ -31,5 +31,8 @@ find("finish").addEventListener("click", () => {
 });
 
 find("show-help").addEventListener("click", () => find("help").showModal());
-find("help").addEventListener("close", focusBoard);
+// Only for someone at the keyboard: to others, the ring would look like a chosen picture.
+let byPointer = false;
+find("help").addEventListener("click", (event) => (byPointer = event.detail > 0));
+find("help").addEventListener("close", () => byPointer || focusBoard());
 if (!standing.size) find("help").showModal();

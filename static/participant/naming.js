@@ -1,5 +1,5 @@
-import { find, translate } from "./page.js";
-import { answer, runSteps, tab } from "./steps.js";
+import { find, tab, translate } from "./page.js";
+import { answer, isReady, runSteps } from "./steps.js";
 
 const UNKNOWN = "unknown";
 const box = find("typed");
@@ -17,6 +17,7 @@ box.addEventListener("input", () => {
 
 find("naming").addEventListener("submit", (event) => {
   event.preventDefault();
+  if (!isReady()) return;
   if (/[^\s\p{C}]/u.test(box.value)) return answer({ label: box.value });
   find("empty").textContent = translate("empty");
   box.focus();

@@ -1,7 +1,11 @@
 // What the server put in a task's page.
 
+import { openStore } from "./storage.js";
+
 export const find = (id) => document.getElementById(id);
 export const work = JSON.parse(find("work").textContent);
+/** What this tab needs, besides the answers, to resume after a reload. */
+export const tab = openStore("sessionStorage", `tab:${work.urls.page}${work.position}:`);
 
 export function translate(name, values = {}) {
   const text = find("texts").content.getElementById(`text-${name}`).textContent;

@@ -45,9 +45,13 @@ export function record(answers) {
 /** Close the task once every answer has arrived, and go to the next page. */
 export function finish() {
   finishing = true;
+  freeze();
+  send();
+}
+
+function freeze() {
   document.body.classList.add("finishing");
   for (const part of document.querySelectorAll("main, .tools")) part.inert = true;
-  send();
 }
 
 async function post(url, body) {
@@ -123,6 +127,7 @@ function report(stuck) {
 
 function leave(reason) {
   leaving = true;
+  freeze();
   location.replace(work.urls.page + (reason ? `?notice=${reason}` : ""));
 }
 

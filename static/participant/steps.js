@@ -1,9 +1,8 @@
 // Tasks that ask about one picture at a time.
 
-import { announce, enable, find, isEnabled, translate, work } from "./page.js";
+import { announce, enable, find, isEnabled, tab, translate, work } from "./page.js";
 import { loadPicture } from "./pictures.js";
 import { finish, record, standing } from "./queue.js";
-import { openStore } from "./storage.js";
 
 const AHEAD = 3;
 // Nobody judges a picture this fast: it is the second half of a double tap.
@@ -12,15 +11,13 @@ const TOO_SOON_MS = 250;
 const { items } = work;
 const pictures = new Map();
 const failed = new Set();
-/** What this tab needs, besides the answers, to resume after a reload. */
-export const tab = openStore("sessionStorage", `tab:${work.urls.page}${work.position}:`);
 
 let index = -1;
 let turn = 0;
 let shownAt = 0;
 let ask;
 
-const isReady = () => "ready" in document.body.dataset;
+export const isReady = () => "ready" in document.body.dataset;
 
 function findFirstUnanswered() {
   const first = items.findIndex((item) => !standing.has(item.id));
@@ -48,6 +45,7 @@ async function goTo(at) {
   const item = items[at];
   index = at;
   delete document.body.dataset.ready;
+  tab.write("begun", true);
   tab.write("returnedTo", at < findFirstUnanswered() ? at : null);
   find("intro").hidden = true;
   find("step").hidden = !item;
@@ -92,16 +90,11 @@ export function runSteps(askAbout) {
   find("begin").addEventListener("click", () => goTo(0));
   find("back").addEventListener("click", () => isEnabled(find("back")) && goTo(index - 1));
   find("finish").addEventListener("click", (event) => isReady() && event.detail < 2 && finish());
-  tab.read("begun") || items.some((item) => standing.has(item.id)) ? resume() : introduce();
-}
-
-function resume() {
-  goTo(Math.min(tab.read("returnedTo") ?? Infinity, findFirstUnanswered()));
-}
-
-function introduce() {
-  find("intro").hidden = false;
-  find("begin").focus();
-  find("begin").addEventListener("click", () => tab.write("begun", true));
-  fetchAhead();
+  if (tab.read("begun") || items.some((item) => standing.has(item.id))) {
+    goTo(Math.min(tab.read("returnedTo") ?? Infinity, findFirstUnanswered()));
+  } else {
+    find("intro").hidden = false;
+    find("begin").focus();
+    fetchAhead();
+  }
 }

@@ -43,20 +43,26 @@ function lift() {
 }
 
 function aim({ clientX, clientY }) {
-  drag.ghost.style.translate = `calc(${clientX}px - 50%) calc(${clientY}px - 70%)`;
+  // Above a finger, which would hide it.
+  const raised = drag.hold ? 125 : 70;
+  drag.ghost.style.translate = `calc(${clientX}px - 50%) calc(${clientY}px - ${raised}%)`;
   const over = document.elementFromPoint(clientX, clientY)?.closest("[data-target]");
   const changes = over && drag.pictures.some((id) => groupOf(id) !== targetAt(over));
   drag.over?.classList.remove("over");
   drag.over = changes ? over : null;
   drag.over?.classList.add("over");
+  drag.ghost.classList.toggle("aimed", Boolean(changes));
 }
 
 function follow(event) {
   if (event.pointerId !== drag?.start.pointerId) return;
   drag.last = event;
-  const distance = Math.hypot(event.clientX - drag.start.clientX, event.clientY - drag.start.clientY);
-  if (distance > (SLOP[event.pointerType] ?? SLOP.other)) drag.travelled = true;
-  if (drag.travelled) lift();
+  const [across, down] = ["clientX", "clientY"].map((axis) => Math.abs(event[axis] - drag.start[axis]));
+  if (Math.hypot(across, down) > (SLOP[event.pointerType] ?? SLOP.other)) drag.travelled = true;
+  if (drag.travelled && !drag.ghost) {
+    if (drag.hold && down > across / 2 && !document.body.matches(".fitted")) return end(false);
+    lift();
+  }
   if (drag.ghost) aim(event);
 }
 

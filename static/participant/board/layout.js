@@ -5,8 +5,9 @@ const GAP = 4;
 const PAD = 6;
 const HEAD = 30;
 export const SPACE = 8;
+const STRIP = 92;
 const LARGEST = 240;
-const SMALLEST = 64;
+const SMALLEST = { tray: 64, group: 44 };
 // Groups stay in their rows until changing rows would make their pictures this much larger.
 const WORTH_MOVING = 1.15;
 
@@ -14,9 +15,9 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export const measureWidth = (columns, size) => columns * (size + GAP) - GAP + 2 * PAD;
 const measureHeight = (rows, size, aspect) => HEAD + rows * (size / aspect + GAP) - GAP + PAD;
 
-/** The largest pictures that fit beside one column of groups; null if they'd be too small. */
-export function planTray(count, { width, height, aspect }) {
-  for (let size = LARGEST; size >= SMALLEST; size--) {
+// The largest pictures that fit beside one column of groups.
+function planTray(count, { width, height, aspect }) {
+  for (let size = LARGEST; size >= SMALLEST.tray; size--) {
     const rows = Math.floor((height - HEAD - PAD + GAP) / (size / aspect + GAP));
     const needed = measureWidth(Math.ceil(count / rows), size) + SPACE + measureWidth(1, size);
     if (rows > 0 && needed <= width) return { size, rows };
@@ -81,8 +82,7 @@ function findLargest(arrange, largest, room) {
   return { size: low, shelves: arrange(low) };
 }
 
-/** A box for each group. Pass the last plan's `starts` to keep groups where they were. */
-export function planGroups(groups, largest, room, starts = [0]) {
+function planGroups(groups, largest, room, starts) {
   const best = findLargest((size) => breakIntoShelves(groups, size, room), largest, room);
   const [kept] = [starts, [...starts, groups.at(-1)?.number]]
     .map((breaks) => findLargest((size) => keepShelves(groups, breaks, size, room), largest, room))
@@ -104,4 +104,18 @@ export function planGroups(groups, largest, room, starts = [0]) {
     top += height + SPACE;
   }
   return { size, boxes, starts: [0, ...shelves.slice(1).map((shelf) => shelf.groups[0].number)] };
+}
+
+/**
+ * Sizes, and a box for each group; null where the pictures would be too small to judge.
+ * Pass the last plan's `starts` to keep groups in their rows.
+ */
+export function planBoard(total, groups, room, starts = [0]) {
+  const beside = room.width - STRIP - SPACE;
+  const tray = planTray(total, { ...room, width: beside });
+  if (!tray) return null;
+  const columns = Math.ceil((total - sum(groups.map((group) => group.count))) / tray.rows);
+  tray.width = columns ? measureWidth(columns, tray.size) : STRIP;
+  const plan = planGroups(groups, tray.size, { ...room, width: beside - tray.width - SPACE }, starts);
+  return plan.size < SMALLEST.group ? null : { ...plan, tray };
 }

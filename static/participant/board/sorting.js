@@ -1,11 +1,11 @@
-// Which picture is in which group. The answers are the only state, so a reload loses nothing.
+// Which picture is in which group. The answers are the only record of it, so the two can't differ.
 
-import { work } from "../page.js";
+import { tab, work } from "../page.js";
 import { record, standing } from "../queue.js";
 
 export const ids = work.items.map((item) => item.id);
 export const selected = new Set();
-const history = [];
+const history = tab.read("history") ?? [];
 let changedAt = performance.now();
 
 /** A group's number, or null for a picture that is still to sort. */
@@ -27,6 +27,7 @@ function assign(moves) {
   // Shared out, so that the times of all answers add up to the time spent on the board.
   const milliseconds = (now - changedAt) / moves.length;
   changedAt = now;
+  tab.write("history", history);
   record(moves.map(([item, group]) => ({ item, value: { group }, milliseconds })));
 }
 
