@@ -121,8 +121,9 @@ REST_FRAMEWORK = {
     "PAGE_SIZE": 100,
 }
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or "filesystem://"
-if CELERY_BROKER_URL == "filesystem://":
+FOLDER_BROKER = "filesystem://localhost//"
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or FOLDER_BROKER
+if CELERY_BROKER_URL == FOLDER_BROKER:
     (HOME / "queue").mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(HOME / "queue"),

@@ -42,8 +42,7 @@ def match_classes(
 def _find_concepts(
     category: str, by_name: Mapping[str, list[tuple[int, str]]], lexicon: Lexicon
 ) -> list[str]:
-    senses = lexicon.find_concepts(category)
-    main = [concept] if (concept := lexicon.find_main_concept(category)) else senses[:1]
+    main = [concept] if (concept := lexicon.find_main_concept(category)) else []
     named = by_name.get(_squeeze(category)) or by_name.get(
         _squeeze(lexicon.find_singular(category) or ""), []
     )

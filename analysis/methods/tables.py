@@ -1,6 +1,7 @@
 """The tables that every method reads, whether they came from the database or a study folder."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -28,21 +29,17 @@ def make_table(name: str, rows: Any = None) -> pd.DataFrame:
     return table.sort_values(list(layout.columns), ignore_index=True)
 
 
-def _absent(name: str) -> Any:
-    return field(default_factory=lambda: make_table(name))
-
-
 @dataclass(frozen=True, eq=False)
 class StudyTables:
     """One study's data. A table that the study lacks is empty."""
 
-    images: pd.DataFrame = _absent("images")
-    participants: pd.DataFrame = _absent("participants")
-    grouping: pd.DataFrame = _absent("grouping")
-    naming: pd.DataFrame = _absent("naming")
-    classification: pd.DataFrame = _absent("classification")
-    preference: pd.DataFrame = _absent("preference")
-    predictions: pd.DataFrame = _absent("predictions")
-    probabilities: pd.DataFrame = _absent("probabilities")
-    questionnaire: pd.DataFrame = _absent("questionnaire")
-    overrides: pd.DataFrame = _absent("overrides")
+    images: pd.DataFrame = field(default_factory=partial(make_table, "images"))
+    participants: pd.DataFrame = field(default_factory=partial(make_table, "participants"))
+    grouping: pd.DataFrame = field(default_factory=partial(make_table, "grouping"))
+    naming: pd.DataFrame = field(default_factory=partial(make_table, "naming"))
+    classification: pd.DataFrame = field(default_factory=partial(make_table, "classification"))
+    preference: pd.DataFrame = field(default_factory=partial(make_table, "preference"))
+    predictions: pd.DataFrame = field(default_factory=partial(make_table, "predictions"))
+    probabilities: pd.DataFrame = field(default_factory=partial(make_table, "probabilities"))
+    questionnaire: pd.DataFrame = field(default_factory=partial(make_table, "questionnaire"))
+    overrides: pd.DataFrame = field(default_factory=partial(make_table, "overrides"))

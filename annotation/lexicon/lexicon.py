@@ -40,6 +40,11 @@ class Lexicon:
         singular = self._find_senses(self.find_singular(name) or "")
         return list(dict.fromkeys(own + singular if self.names_thing(name) else singular + own))
 
+    def find_main_concept(self, name: str) -> str:
+        """The commonest sense that a picture can show; empty for a name that WordNet lacks."""
+        senses, pictured = self.find_concepts(name), self.find_pictured_concepts(name)
+        return min(senses, key=lambda sense: sense not in pictured, default="")
+
     def lemmas(self, concept: str) -> list[str]:
         synset = self._find_synset(concept)
         return [name.replace("_", " ") for name in synset.lemma_names()] if synset else []

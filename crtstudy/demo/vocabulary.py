@@ -44,11 +44,16 @@ def derive_words(categories: Iterable[Category], lexicon: Lexicon) -> dict[str, 
     words = {}
     for category in categories:
         exact = category.name.lower()
-        senses = [category.concept] if category.concept else lexicon.find_concepts(exact)
-        concept = category.concept or lexicon.find_main_concept(exact) or next(iter(senses), "")
-        above = sorted((lexicon.distance(concept, a) or 0, a) for a in lexicon.ancestors(concept))
-        ladder = [lexicon.lemmas(a)[0].lower() for steps, a in above if steps <= FURTHEST_STEPS]
-        everyday = next(filter(is_everyday, [exact, exact.split()[-1], *ladder]), exact)
+        senses = [category.concept] if category.concept else lexicon.find_pictured_concepts(exact)
+        ladders = [_climb(sense, lexicon) for sense in sorted(senses)] or [[]]
+        # "Pomegranate" is a tree and a fruit; the sense that soonest meets a common word wins.
+        ladder = min(ladders, key=lambda words: [not is_everyday(word) for word in words] or [True])
+        everyday = next(filter(is_everyday, [exact, *ladder]), exact)
         family = next((word for word in ladder if word != everyday), everyday)
         words[category.name] = Words(exact, everyday, family)
     return words
+
+
+def _climb(concept: str, lexicon: Lexicon) -> list[str]:
+    above = sorted((lexicon.distance(concept, top) or 0, top) for top in lexicon.ancestors(concept))
+    return [lexicon.lemmas(top)[0].lower() for steps, top in above if steps <= FURTHEST_STEPS]

@@ -57,8 +57,8 @@ def _tell_sample(study: StudyFolder, findings: Findings) -> Iterator[str]:
         if len(findings.populations) > 1:
             sizes = (f"{name}: {one.participants}" for name, one in findings.populations.items())
             who += f" ({', '.join(sizes)})"
-        simulated = inputs.simulated_participants
-        yield f"The analysis counts {who}{f', of whom {simulated} were simulated' * bool(simulated)}."
+        simulated = f", of whom {inputs.simulated_participants} were simulated"
+        yield f"The analysis counts {who}{simulated if inputs.simulated_participants else ''}."
         if left_out := [f"{count} {status}" for status, count in inputs.left_out.items()]:
             yield f"Others were left out ({', '.join(left_out)})."
         tasks = (f"{TASKS[task]} ({count_of(n, 'answer')})" for task, n in found.answers.items())
@@ -81,17 +81,15 @@ def _tell_clusters(found: PopulationFindings, findings: Findings) -> Iterator[st
         return
     clustering = found.clusters.clustering
     source = "sortings" if found.clusters.source == "grouping" else "names"
-    automatic = clustering.count == clustering.automatic_count
     if clustering.method == "paper":
         how = f"k-modes with Cao's initialisation on the {source}"
         count = "the elbow of the cost curve"
     else:
         how = f"agglomerative clustering on the rate at which the {source} put images together"
         count = f"the cut that agreed best with the participants' own {source}"
-    yield (
-        f"We found {count_of(clustering.count, 'cluster')} by {how}, their number being "
-        f"{count if automatic else f'set by us (the automatic choice was {clustering.automatic_count})'}."
-    )
+    if clustering.count != clustering.automatic_count:
+        count = f"set by us (the automatic choice was {clustering.automatic_count})"
+    yield f"We found {count_of(clustering.count, 'cluster')} by {how}, their number being {count}."
     if source == "sortings":
         yield f"{format_share(clustering.pairs_seen, 0)} of the pairs of images were seen together."
     if len(findings.names):
@@ -110,7 +108,7 @@ def _tell_scores(found: PopulationFindings) -> Iterator[str]:
     if found.verification:
         tests = [found.verification.people, *found.verification.models.values()]
         if draws := max(test.draws for test in tests if test):
-            yield f"Cohen's kappa after the transform was compared with {draws:,} random transforms."
+            yield f"The transform was compared with {draws:,} random ones by Cohen's kappa."
 
 
 def _tabulate_categories(study: StudyFolder) -> Table:

@@ -24,7 +24,7 @@ Cards = Sequence[tuple[str, Scorecard]]
 
 
 def list_cards(found: PopulationFindings, *, consensus: bool) -> Cards:
-    """The paper's consensus falls back on the truth, so it stands only among the paper's figures."""
+    """The paper's consensus falls back on the truth, so it is kept out of the main figures."""
     kinds = [kind for kind in found.people if consensus or kind != "consensus"]
     return [*((PEOPLE[kind], found.people[kind]) for kind in kinds), *found.models.items()]
 
