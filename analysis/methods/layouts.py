@@ -4,11 +4,24 @@ from dataclasses import dataclass
 from typing import Literal
 
 FORMAT = 1
+MAX_POPULATIONS = 12
 
 Method = Literal["robust", "paper"]
 
 # How the study folder spells "I don't know", a guess outside the categories and a missing name.
 UNKNOWN = "unknown"
+
+# What cleaning can do to a typed name, as `name-counts.csv` spells it and in words.
+CHANGES = {
+    "none": "Kept as typed",
+    "tidied": "Case, spacing or filler words tidied",
+    "expanded": "Abbreviation written out",
+    "lemma": "Plural made singular",
+    "shortened": "Long answer shortened",
+    "respelled": "Spelling corrected",
+    "unknown": "No name given",
+    "override": "Set by a researcher",
+}
 
 
 @dataclass(frozen=True)

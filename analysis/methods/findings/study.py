@@ -17,14 +17,13 @@ from analysis.methods.findings.distances import Lexicon, make_distance
 from analysis.methods.findings.people import ANSWER_TABLES, keep_people, list_people
 from analysis.methods.findings.population import analyse_population
 from analysis.methods.findings.results import Comparison, Findings, Inputs, PopulationFindings
+from analysis.methods.layouts import MAX_POPULATIONS
 from analysis.methods.names import clean_names, is_english
 from analysis.methods.questionnaire import summarise_questionnaire
 from analysis.methods.scoring import rank_fit
 from analysis.methods.scoring.wording import count_of
 from analysis.methods.settings import Settings
 from analysis.methods.tables import LAYOUTS, StudyTables
-
-MAX_POPULATIONS = 12
 
 
 def analyse_tables(

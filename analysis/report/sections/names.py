@@ -5,19 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.methods.findings import Findings
+from analysis.methods.layouts import CHANGES
 from analysis.report.blocks import Block, Fold, Table, Text
 from analysis.report.wording import format_share
-
-CHANGES = {
-    "none": "Kept as typed",
-    "tidied": "Case, spacing or filler words tidied",
-    "expanded": "Abbreviation written out",
-    "lemma": "Plural made singular",
-    "shortened": "Long answer shortened",
-    "respelled": "Spelling corrected",
-    "unknown": "No name given",
-    "override": "Set by a researcher",
-}
 
 
 def count_names(names: pd.DataFrame) -> pd.DataFrame:
