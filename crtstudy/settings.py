@@ -100,6 +100,14 @@ LOGIN_REDIRECT_URL = "dashboard:studies"
 LOGOUT_REDIRECT_URL = "dashboard:login"
 
 LANGUAGE_CODE = "en"
+# The languages of participants' pages. Researchers' pages are in English.
+LANGUAGES = [
+    ("en", "English"),
+    ("de", "German (model-translated)"),
+    ("es", "Spanish (model-translated)"),
+    ("zh-hans", "Chinese, simplified (model-translated)"),
+]
+LOCALE_PATHS = [PACKAGE / "locale"]
 TIME_ZONE = "UTC"
 
 STATIC_URL = "/static/"

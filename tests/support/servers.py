@@ -1,0 +1,100 @@
+"""Throwaway PostgreSQL and Redis servers on loopback."""
+
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg2
+import pytest
+import redis
+
+PATIENCE_SECONDS = 60
+
+
+def find_program(name, *folders):
+    """Where a program is missing, a user's test is skipped, and CI's fails."""
+    if path := shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ["PATH"]])):
+        return Path(path).resolve()
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+    give_up(f"{name} is not installed")
+
+
+def find_free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def run_server(command, folder, ask, errors, stop=signal.SIGTERM, **options):
+    """Run `command` until the block ends. It is up once `ask` raises none of `errors`."""
+    log = Path(folder, "server.log")
+    with log.open("ab") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, **options)
+    try:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                ask()
+                break
+            except errors:
+                if process.poll() is not None or time.monotonic() > deadline:
+                    pytest.fail(f"{command[0]} did not start:\n{log.read_text()}")
+                time.sleep(0.05)
+        yield process
+    finally:
+        process.send_signal(stop)
+        process.wait(PATIENCE_SECONDS)
+
+
+@contextmanager
+def run_postgres():
+    """Yields the URL of an empty database, whose user may create others."""
+    debians = Path("/usr/lib/postgresql").glob("*/bin")
+    newest_first = sorted(debians, key=lambda folder: -float(folder.parent.name))
+    initdb = find_program("initdb", *newest_first)
+    with tempfile.TemporaryDirectory(prefix="crtstudy-postgres-") as folder:
+        options = {"cwd": folder}
+        if os.geteuid() == 0:
+            # PostgreSQL refuses to run as root.
+            nobody = pwd.getpwnam("nobody")
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        create = [initdb, "-D", "data", "-U", "crtstudy", "-A", "trust", "-E", "UTF8"]
+        subprocess.run(
+            [*create, "--no-locale", "--no-sync"], check=True, stdout=subprocess.DEVNULL, **options
+        )
+        port = find_free_port()
+        url = f"postgres://crtstudy@127.0.0.1:{port}/postgres"
+        command = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port)]
+        command += ["-k", "", "-F", "-c", "max_connections=250"]
+        with run_server(
+            command,
+            folder,
+            lambda: psycopg2.connect(url).close(),
+            psycopg2.OperationalError,
+            # On SIGTERM it would wait for every client to leave.
+            stop=signal.SIGINT,
+            **options,
+        ):
+            yield url
+
+
+@contextmanager
+def run_redis():
+    """Yields the URL of an empty Redis."""
+    program, port = find_program("redis-server"), find_free_port()
+    url = f"redis://127.0.0.1:{port}/0"
+    command = [program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with (
+        tempfile.TemporaryDirectory(prefix="crtstudy-redis-") as folder,
+        redis.Redis.from_url(url) as client,
+        run_server(command, folder, client.ping, redis.ConnectionError, cwd=folder),
+    ):
+        yield url
