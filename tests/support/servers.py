@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 60
 def find_program(name, *folders):
     """Where a program is missing, a user's test is skipped, and CI's fails."""
     if path := shutil.which(name, path=os.pathsep.join([*map(str, folders), os.environ["PATH"]])):
-        return Path(path).resolve()
+        return Path(path)
     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
     give_up(f"{name} is not installed")
 
@@ -58,7 +58,7 @@ def run_postgres():
     """Yields the URL of an empty database, whose user may create others."""
     debians = Path("/usr/lib/postgresql").glob("*/bin")
     newest_first = sorted(debians, key=lambda folder: -float(folder.parent.name))
-    initdb = find_program("initdb", *newest_first)
+    initdb = find_program("initdb", *newest_first).resolve()
     with tempfile.TemporaryDirectory(prefix="crtstudy-postgres-") as folder:
         options = {"cwd": folder}
         if os.geteuid() == 0:
