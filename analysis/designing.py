@@ -20,7 +20,7 @@ def design_study(attempt: Attempt, study_id: int, plan: dict) -> None:
     study = Study.objects.get(pk=study_id)
     wanted = Plan.from_json(plan)
     attempt.report("Choosing categories and images")
-    pool = _list_distinct_images(study.dataset)
+    pool = _list_distinct_images(study.require_dataset())
     sizing, chosen = _choose(study, wanted, pool)
     sizes = [len(images) for images in chosen.values()]
     items = sum(sizes) * sizing.observations * study.tasks.count() * study.populations.count()
@@ -70,7 +70,7 @@ def _list_distinct_images(dataset: Dataset) -> dict[str, list[str]]:
 def _choose(
     study: Study, plan: Plan, pool: Mapping[str, list[str]]
 ) -> tuple[Sizing, dict[str, list[str]]]:
-    concepts = dict(study.dataset.categories.values_list("name", "concept"))
+    concepts = dict(study.require_dataset().categories.values_list("name", "concept"))
     concepts = {name: concepts[name] for name in pool}
     count = plan.categories
     if plan.choice == "hand":

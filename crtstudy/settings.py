@@ -151,6 +151,7 @@ JOB_ATTEMPTS = 3
 # Each kind's function and queue. Models have a queue of their own, so they hold up nothing else.
 JOB_KINDS = {
     "import_dataset": ("annotation.datasets.importing.import_dataset", "default"),
+    "fetch_wordnet": ("annotation.recruitment.configuring.fetch_wordnet", "default"),
     "design_study": ("analysis.designing.design_study", "default"),
     "analyse_study": ("analysis.publishing.analyse_study", "default"),
     "evaluate_model": ("inference.evaluating.evaluate_model", "models"),

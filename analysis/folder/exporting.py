@@ -6,26 +6,33 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import groupby
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from analysis.methods.layouts import FORMAT, LAYOUTS, UNKNOWN
-from annotation.recruitment.models import Answer, Participant, format_pseudonym
+from annotation.recruitment.models import (
+    Comment,
+    Consent,
+    Participant,
+    Questionnaire,
+    format_pseudonym,
+)
+from annotation.recruitment.records import list_records
 from annotation.spreadsheets.writing import write_csv
 from annotation.studies.models import Study, Task
 from annotation.task_types import load_task_type
 from inference.models import Prediction
 
 Rows = Iterable[Sequence[object]]
+Table = tuple[str, Sequence[str], Rows]
 
 
-def write_study_tables(study: Study, folder: Path) -> None:
-    """Everything but the pictures."""
-    for name, header, rows in _list_tables(study):
+def write_study_tables(study: Study, folder: Path, *, platform_ids: bool = False) -> None:
+    """Everything but the pictures. People go by pseudonyms, unless `platform_ids` adds theirs."""
+    for name, header, rows in _list_tables(study, platform_ids):
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
             write_csv(file, header, rows)
     description = {
@@ -41,9 +48,9 @@ def write_study_tables(study: Study, folder: Path) -> None:
     (folder / "study.json").write_text(text + "\n", encoding="utf-8")
 
 
-def write_study_zip(study: Study, target: IO[bytes]) -> None:
+def write_study_zip(study: Study, target: IO[bytes], *, platform_ids: bool = False) -> None:
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(target, "w") as archive:
-        write_study_tables(study, Path(scratch))
+        write_study_tables(study, Path(scratch), platform_ids=platform_ids)
         for path in sorted(Path(scratch).iterdir()):
             archive.write(path, path.name, zipfile.ZIP_DEFLATED)
         for name, read in list_pictures(study, "file").items():
@@ -61,7 +68,7 @@ def _read_stored(path: str) -> bytes:
         return file.read()
 
 
-def _list_tables(study: Study) -> Iterator[tuple[str, Sequence[str], Rows]]:
+def _list_tables(study: Study, platform_ids: bool) -> Iterator[Table]:
     images = study.images.order_by("name").values_list(
         "name", "category__name", "category__concept"
     )
@@ -69,23 +76,32 @@ def _list_tables(study: Study) -> Iterator[tuple[str, Sequence[str], Rows]]:
     # Read first and then held to, so that someone who finishes during the export is not
     # listed as counted with answers missing, nor has answers without being listed.
     people = list(
-        Participant.objects.filter(population__study=study, claim__isnull=False)
+        Participant.objects.filter(population__study=study)
+        .filter(Q(claim__isnull=False) | Q(arrived_at__isnull=False))
         .select_related("population", "claim")
         .order_by("pk")
     )
+    extra = ("platform_id",) if platform_ids else ()
     yield (
         "participants",
-        LAYOUTS["participants"].columns,
-        ((p.pseudonym, p.population.name, p.status, p.role) for p in people),
+        (*LAYOUTS["participants"].columns, *extra),
+        (
+            (p.pseudonym, p.population.name, p.status, p.role, *(getattr(p, e) for e in extra))
+            for p in people
+        ),
     )
     listed = {person.pk for person in people}
+    for name, header, rows in _list_forms(study):
+        if kept := [(format_pseudonym(who), *cells) for who, *cells in rows if who in listed]:
+            yield name, header, kept
     for task in study.tasks.all():
         header = ("participant", "image", *load_task_type(task).columns)
-        rows = _list_answers(task, listed)
+        answers = _list_answers(task, listed)
         if study.source:
             shown = dict(study.source.labels.values_list("image__name", "text"))
-            header, rows = (*header, "new_label"), ((*row, shown[str(row[1])]) for row in rows)
-        yield task.kind, header, rows
+            header = (*header, "new_label")
+            answers = ((*row, shown[str(row[1])]) for row in answers)
+        yield task.kind, header, answers
     predictions = Prediction.objects.filter(evaluation__study=study).order_by("evaluation", "pk")
     if predictions.exists():
         yield "predictions", LAYOUTS["predictions"].columns, _list_predictions(predictions)
@@ -97,16 +113,28 @@ def _list_tables(study: Study) -> Iterator[tuple[str, Sequence[str], Rows]]:
 
 def _list_answers(task: Task, listed: set[int]) -> Rows:
     kind = load_task_type(task)
-    answers = (
-        Answer.objects.filter(item__task=task)
-        .order_by("participant", "item", "sequence")
-        .values_list("participant", "item__image__name", "value", "milliseconds")
+    for record in list_records(task):
+        if record.participant in listed and kind.is_final(record.value):
+            cells = kind.export(record.history, record.milliseconds / 1000)
+            yield format_pseudonym(record.participant), record.image, *cells
+
+
+def _list_forms(study: Study) -> Iterator[tuple[str, Sequence[str], Iterable[Sequence[Any]]]]:
+    """Each row starts with a participant's id."""
+    theirs = Q(participant__population__study=study)
+    forms = Questionnaire.objects.filter(theirs).order_by("participant")
+    replies = (
+        (form.participant_id, question, answer)
+        for form in forms
+        for question, answers in sorted(form.replies.items())
+        for answer in answers
     )
-    for (participant, image), history in groupby(answers.iterator(), key=lambda row: row[:2]):
-        *_, (_, _, value, milliseconds) = history
-        if participant in listed and kind.is_final(value):
-            cells = kind.export(value, milliseconds / 1000)
-            yield format_pseudonym(participant), image, *cells
+    yield "questionnaire", LAYOUTS["questionnaire"].columns, replies
+    consents = Consent.objects.filter(theirs).order_by("participant")
+    header = ("participant", "time", "text")
+    yield "consent", header, consents.values_list("participant", "given_at", "text")
+    comments = Comment.objects.filter(theirs)
+    yield "comments", header, comments.values_list("participant", "received_at", "text")
 
 
 def _list_predictions(predictions: QuerySet[Prediction]) -> Rows:

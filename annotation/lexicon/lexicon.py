@@ -87,13 +87,6 @@ class Lexicon:
         genera = set().union(*map(self.ancestors, concepts))
         return any(genera.intersection(self.find_concepts(part)) for part in parts)
 
-    def suggest(self, text: str) -> str | None:
-        """A "did you mean" from the general dictionary; None if there is nothing to mend."""
-        if self.find_concepts(text):
-            return None
-        suggestion = re.sub(r"(?<![\w'’])[A-Za-z]{3,30}(?![\w'’])", self._suggest_word, text)
-        return None if suggestion == text else suggestion
-
     def find_spellings(self, name: str) -> list[str]:
         """How WordNet writes the nouns that have these letters; those spaced alike come first."""
         words = _split(name)
@@ -161,14 +154,6 @@ class Lexicon:
     def lemmatise(self, word: str) -> str:
         """What NLTK's `WordNetLemmatizer` gives: the shortest noun, even "bos" for "boss"."""
         return min(self._reader.find_base_forms(word, "n"), key=len, default=word)
-
-    def _suggest_word(self, match: re.Match[str]) -> str:
-        word = match[0].lower()
-        if self.frequency(word) or self.find_parts_of_speech(word) or self.find_concepts(word):
-            return match[0]
-        # Two edits turn a short word into almost any other.
-        near = dictionary.find_near(word, 1 if len(word) < 6 else 2)
-        return next(filter(self.find_concepts, near), match[0])
 
     def _find_senses(self, name: str) -> list[str]:
         nouns = [spelling.replace(" ", "_") for spelling in self.find_spellings(name)]

@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.errors import UserError
-from annotation.recruitment.claims import lock_population, recount_slot
-from annotation.recruitment.models import Answer, Participant
+from annotation.recruitment.checks import has_failed_checks
+from annotation.recruitment.claims import end_participation, lock_population
+from annotation.recruitment.models import Answer, FinishedTask, Participant
 from annotation.studies.models import Item, Task
 from annotation.task_types import load_task_type
 from annotation.task_types.base import InvalidAnswerError, Value
@@ -50,24 +51,41 @@ def find_task(participant: Participant) -> Task:
     )
 
 
+def find_own_items(participant: Participant) -> QuerySet[Item]:
+    if participant.is_preview:
+        return Item.objects.filter(slot__population=participant.population_id, slot__number=0)
+    return Item.objects.filter(slot__claims__participant=participant)
+
+
 def list_items(participant: Participant, task: Task) -> list[Item]:
     """The task's items, in an order that is this person's own and the same after a reload."""
-    theirs = Item.objects.filter(task=task, slot__claims__participant=participant)
+    theirs = find_own_items(participant).filter(task=task)
     items = list(theirs.select_related("image").order_by("pk"))
     random.Random(f"{participant.token}:{task.pk}").shuffle(items)
     return items
 
 
-def find_standing_answers(participant: Participant, task: Task) -> dict[int, Answer]:
-    answers = participant.answers.filter(item__task=task).order_by("sequence")
+def find_standing_answers(
+    participant: Participant, task: Task, hidden: int = 0
+) -> dict[int, Answer]:
+    """`hidden`, here and below, is the id of the last answer that a Visit may not know of."""
+    answers = participant.answers.filter(item__task=task, pk__gt=hidden).order_by("sequence")
     return {answer.item_id: answer for answer in answers}
 
 
-def save_answers(participant: Participant, sent: Sequence[SentAnswer]) -> None:
+def find_sealed_items(participant: Participant, task: Task, hidden: int) -> set[int]:
+    """The items whose hidden answers stand. An unfinished board has none: it is sorted anew."""
+    if not hidden or load_task_type(task).is_one_piece:
+        return set()
+    earlier = participant.answers.filter(item__task=task, pk__lte=hidden)
+    return set(earlier.values_list("item", flat=True))
+
+
+def save_answers(participant: Participant, sent: Sequence[SentAnswer], hidden: int = 0) -> None:
     """Store all of these answers or none. Sending any of them again changes nothing."""
     if len(sent) > MAX_ANSWERS_AT_ONCE:
         raise InvalidAnswerError(f"Send at most {MAX_ANSWERS_AT_ONCE} answers at a time.")
-    theirs = Item.objects.filter(slot__claims__participant=participant).select_related("task")
+    theirs = find_own_items(participant).select_related("task")
     items = theirs.in_bulk({answer.item for answer in sent})
     if any(answer.item not in items for answer in sent):
         raise InvalidAnswerError("That item is not one of yours.")
@@ -86,7 +104,10 @@ def save_answers(participant: Participant, sent: Sequence[SentAnswer]) -> None:
         )
     if len(kinds) != 1:
         raise InvalidAnswerError("Send at least one answer, and answers to one task at a time.")
-    _append(participant, rows[0].item.task.position, rows)
+    task = rows[0].item.task
+    if find_sealed_items(participant, task, hidden) & items.keys():
+        raise InvalidAnswerError("Only your personal link can change an earlier answer.")
+    _append(participant, task.position, rows)
 
 
 @transaction.atomic
@@ -102,24 +123,36 @@ def _append(participant: Participant, position: int, rows: list[Answer]) -> None
 
 
 @transaction.atomic
-def finish_task(participant: Participant, position: int) -> None:
+def finish_task(participant: Participant, position: int, hidden: int = 0) -> None:
     """Close the task at `position` once every item is answered. A repeat changes nothing."""
     population = lock_population(participant.population_id)
     now = timezone.now()
     if _on_task(participant, position).update(position=position + 1, active_at=now):
         tasks = list(population.study.tasks.all())
-        _require_answers(participant, tasks[position])
-        if position + 1 == len(tasks):
-            Participant.objects.filter(pk=participant.pk).update(
-                state=Participant.State.COMPLETED, finished_at=now
+        if not participant.is_preview:
+            _require_answers(participant, tasks[position], hidden)
+            before = participant.finished_tasks.order_by("pk").last()
+            FinishedTask.objects.create(
+                participant=participant,
+                task=tasks[position],
+                started_at=before.finished_at if before else participant.claim.created_at,
+                finished_at=now,
             )
-            recount_slot(participant.claim.slot_id)
+        if population.study.exit_on_failed_checks and has_failed_checks(participant):
+            end_participation(participant, Participant.State.FAILED_CHECKS, usable=False)
+        elif position + 1 == len(tasks):
+            end_participation(participant, Participant.State.COMPLETED)
     participant.refresh_from_db()
 
 
-def _require_answers(participant: Participant, task: Task) -> None:
+def finish_practice(participant: Participant, position: int) -> None:
+    _on_task(participant, position).update(practised=position + 1, active_at=timezone.now())
+
+
+def _require_answers(participant: Participant, task: Task, hidden: int) -> None:
     kind = load_task_type(task)
-    standing = find_standing_answers(participant, task)
+    # Hidden groups and new ones would share their numbers by chance, and so be taken for one.
+    standing = find_standing_answers(participant, task, hidden if kind.is_one_piece else 0)
     missing = sum(
         item.pk not in standing or not kind.is_final(standing[item.pk].value)
         for item in list_items(participant, task)
@@ -129,6 +162,6 @@ def _require_answers(participant: Participant, task: Task) -> None:
 
 
 def _on_task(participant: Participant, position: int) -> QuerySet[Participant]:
-    return Participant.objects.filter(
+    return Participant.with_previews.filter(
         pk=participant.pk, state=Participant.State.STARTED, position=position
     )

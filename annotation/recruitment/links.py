@@ -1,10 +1,11 @@
-"""Personal links."""
+"""Personal links, and a population's entry and preview URLs."""
 
 from django.conf import settings
 from django.urls import reverse
 
 from accounts.errors import UserError
 from annotation.recruitment.models import Participant
+from annotation.recruitment.platforms import read_platform
 from annotation.studies.models import Population
 
 MAX_LINKS = 20_000
@@ -22,3 +23,15 @@ def create_links(
 
 def build_link(participant: Participant) -> str:
     return settings.PUBLIC_URL + reverse("participant:page", args=[participant.token])
+
+
+def build_entry_url(population: Population) -> str:
+    """To paste into the platform. Its placeholders are left unquoted, or it would not find them."""
+    parameters = read_platform(population).parameters.items()
+    query = "&".join(f"{name}={placeholder}" for name, placeholder in parameters if placeholder)
+    path = reverse("participant:entry", args=[population.entry_key])
+    return settings.PUBLIC_URL + path + (f"?{query}" if query else "")
+
+
+def build_preview_url(population: Population) -> str:
+    return settings.PUBLIC_URL + reverse("participant:preview", args=[population.preview_key])

@@ -3,7 +3,7 @@ import secrets
 from django.db import models
 from django.utils import timezone
 
-from annotation.studies.models import Item, Population, Slot
+from annotation.studies.models import Item, Population, Slot, Task
 
 # Nothing that looks like something else (0 and O, 1 and I, 5 and S), since people retype codes;
 # and no E, with which a spreadsheet would read a code such as 2346E789 as a number.
@@ -18,6 +18,11 @@ def make_code() -> str:
     return "C" + "".join(secrets.choice(CODE_ALPHABET) for _ in range(7))
 
 
+class WithoutPreviews(models.Manager["Participant"]):
+    def get_queryset(self) -> models.QuerySet["Participant"]:
+        return super().get_queryset().exclude(role=Participant.Role.PREVIEW)
+
+
 class Participant(models.Model):
     """One person in one study. The token in their link is their whole credential."""
 
@@ -25,11 +30,17 @@ class Participant(models.Model):
         PERSON = "person"
         EXPERT = "expert"
         SIMULATED = "simulated"
+        PREVIEW = "preview"
 
     class State(models.TextChoices):
         INVITED = "invited", "Not started"
+        ARRIVED = "arrived", "Before the tasks"
         STARTED = "started", "Under way"
         COMPLETED = "completed", "Completed"
+        NO_CONSENT = "no_consent", "Did not consent"
+        SCREENED_OUT = "screened_out", "Screened out"
+        FAILED_CHECKS = "failed_checks", "Failed attention checks"
+        WITHDRAWN = "withdrawn", "Withdrew"
 
     population = models.ForeignKey(Population, models.CASCADE, related_name="participants")
     token = models.CharField(max_length=64, unique=True, default=make_token)
@@ -37,9 +48,19 @@ class Participant(models.Model):
     role = models.CharField(max_length=20, choices=Role, default=Role.PERSON)
     state = models.CharField(max_length=20, choices=State, default=State.INVITED)
     position = models.PositiveSmallIntegerField(default=0, help_text="Of the task they are on.")
+    practised = models.PositiveSmallIntegerField(default=0, help_text="Tasks, from the first.")
+    asked_to_comment = models.BooleanField(default=False)
+    platform_id = models.CharField(max_length=100, blank=True)
+    parameters = models.JSONField(default=dict, help_text="What else the platform sent.")
+    usable = models.BooleanField(default=True, help_text="Whether their answers may count.")
+    payable = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    arrived_at = models.DateTimeField(null=True, help_text="When they left the first page.")
     active_at = models.DateTimeField(null=True)
-    finished_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True, help_text="When they first had an outcome.")
+
+    objects = WithoutPreviews()
+    with_previews = models.Manager["Participant"]()
 
     def __str__(self) -> str:
         return self.pseudonym
@@ -51,13 +72,82 @@ class Participant(models.Model):
     @property
     def status(self) -> str:
         """As exported. Only `counted` is analysed."""
+        if not self.usable and self.state in (self.State.STARTED, self.State.COMPLETED):
+            return "excluded"
         if self.state == self.State.COMPLETED:
             return "counted" if self.claim.counted else "surplus"
-        return "unfinished" if self.state == self.State.STARTED else self.state
+        under_way = self.state in (self.State.ARRIVED, self.State.STARTED)
+        return "unfinished" if under_way else self.state
+
+    @property
+    def is_preview(self) -> bool:
+        return self.role == self.Role.PREVIEW
 
 
 def format_pseudonym(participant_id: int) -> str:
     return f"P{participant_id:05d}"
+
+
+class Identity(models.Model):
+    """A platform's id, as a keyed hash. It outlives an erasure, so that nobody takes part twice."""
+
+    population = models.ForeignKey(Population, models.CASCADE, related_name="identities")
+    digest = models.CharField(max_length=64)
+    participant = models.OneToOneField(
+        Participant, models.SET_NULL, null=True, related_name="identity"
+    )
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [models.UniqueConstraint(fields=["digest", "population"], name="enter_once")]
+
+    def __str__(self) -> str:
+        return f"identity {self.pk}"
+
+
+class Consent(models.Model):
+    participant = models.OneToOneField(Participant, models.CASCADE, related_name="consent")
+    text = models.TextField()
+    given_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"consent of {self.participant}"
+
+
+class Questionnaire(models.Model):
+    participant = models.OneToOneField(Participant, models.CASCADE, related_name="questionnaire")
+    replies = models.JSONField(help_text="A list of texts by question's key; empty if skipped.")
+    received_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"questionnaire of {self.participant}"
+
+
+class Comment(models.Model):
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    received_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"comment {self.pk}"
+
+
+class FinishedTask(models.Model):
+    """By the server's clock, so instructions, practice and pauses are included."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="finished_tasks")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="finishes")
+    started_at = models.DateTimeField()
+    finished_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["participant", "task"], name="finish_once")]
+
+    def __str__(self) -> str:
+        return f"{self.task} of {self.participant}"
 
 
 class Claim(models.Model):
@@ -80,7 +170,10 @@ class Claim(models.Model):
 
 
 class Answer(models.Model):
-    """Appended and never changed. Of a person's answers to an item, the highest sequence stands."""
+    """Appended and never changed. Of a person's answers to an item, the highest sequence stands.
+
+    Previews and attention checks have answers too; `records.list_records` leaves both out.
+    """
 
     participant = models.ForeignKey(
         Participant, models.CASCADE, related_name="answers", db_index=False

@@ -1,15 +1,23 @@
-"""Which page a participant is on, and all that their browser is told."""
+"""Which page a participant is on."""
 
 from dataclasses import dataclass, field
-from statistics import median
 from typing import Any
 
-from django.urls import reverse
+from django.conf import settings
 
-from annotation.recruitment.answers import find_standing_answers, find_task, list_items
-from annotation.recruitment.models import Participant
-from annotation.studies.models import Study
-from annotation.task_types import load_task_type
+from annotation.recruitment.answers import find_task
+from annotation.recruitment.comments import MAX_LENGTH
+from annotation.recruitment.entering import find_obstacle, greet
+from annotation.recruitment.exits import plan_departure
+from annotation.recruitment.models import Participant, make_token
+from annotation.recruitment.platforms import Outcome
+from annotation.recruitment.questionnaire import QuestionnaireForm
+from annotation.recruitment.starting import owes_questionnaire
+from annotation.recruitment.visits import Visit
+from annotation.recruitment.work import describe_practice, describe_work
+from annotation.studies.models import Population, Study
+
+State = Participant.State
 
 
 @dataclass(frozen=True)
@@ -20,45 +28,86 @@ class Page:
     context: dict[str, Any] = field(default_factory=dict)
 
 
-def choose_page(participant: Participant) -> Page:
+def choose_page(visit: Visit) -> Page:
     """A personal link has one address, and what it shows follows from the person's state alone."""
-    if participant.state == Participant.State.COMPLETED:
-        return Page("completed", {"code": participant.code})
-    if participant.state == Participant.State.STARTED:
-        return _describe_task(participant)
+    participant = visit.participant
     population = participant.population
-    if population.study.state != Study.State.RUNNING:
-        return Page("not_open", {"ended": population.study.state == Study.State.CLOSED})
-    if not population.slots.exclude(claims__counted=True).exists():
-        return Page("full")
-    return Page("welcome", {"token": participant.token, "parts": population.study.tasks.count()})
+    if participant.state == State.STARTED:
+        return _describe_task(visit)
+    if participant.state in Outcome.values:
+        departure = plan_departure(participant, participant.state)
+        # The way back is taken within seconds, which would leave no time for a comment.
+        done = participant.state == State.COMPLETED
+        if done and departure.site and not participant.asked_to_comment:
+            return Page("comment", {"max_length": MAX_LENGTH})
+        return Page(participant.state, {"departure": departure, "max_length": MAX_LENGTH})
+    arrived = participant.state == State.ARRIVED
+    admitted = participant.is_preview or (arrived and population.study.kind == Study.Kind.PILOT)
+    if not admitted and (obstacle := find_obstacle(population)):
+        return _turn_away(participant, obstacle)
+    if not arrived:
+        return _welcome(population, visit.locate("start"))
+    if owes_questionnaire(participant):
+        return Page("questionnaire", {"form": QuestionnaireForm(population)})
+    return Page("returning", {"action": visit.locate("start")})
 
 
-def _describe_task(participant: Participant) -> Page:
-    token = participant.token
-    task = find_task(participant)
-    kind = load_task_type(task)
-    items = list_items(participant, task)
-    work = {
-        "position": task.position,
-        "urls": {
-            name: reverse(f"participant:{name}", args=[token])
-            for name in ("page", "answers", "finish")
-        },
-        "items": [
-            {
-                "id": item.pk,
-                "picture": reverse("participant:picture", args=[token, item.image.key]),
-                "thumbnail": reverse("participant:thumbnail", args=[token, item.image.key]),
-            }
-            for item in items
-        ],
-        "aspect": median([item.image.width / item.image.height for item in items] or [1]),
-        "answers": [
-            {"item": item, "sequence": answer.sequence, "value": kind.recall(answer.value)}
-            for item, answer in find_standing_answers(participant, task).items()
-        ],
-        **kind.describe(items, token),
+def choose_entry_page(arrival: Participant, action: str) -> Page:
+    name = greet(arrival)
+    browser = {"secret": make_token(), "person": arrival.platform_id.casefold()}
+    if name == "welcome":
+        return _welcome(arrival.population, action, **browser)
+    if name == "returning":
+        return Page("returning", {"action": action, **browser})
+    return _turn_away(arrival, name)
+
+
+def choose_preview_page(population: Population, action: str) -> Page:
+    study = population.study
+    if study.state == Study.State.DRAFT and study.design is None:
+        return Page("not_designed")
+    return _welcome(population, action, preview=True)
+
+
+def describe_help(visit: Visit) -> Page:
+    consent = getattr(visit.participant, "consent", None)
+    context = {
+        "consent": consent and consent.text,
+        "link": visit.is_personal and settings.PUBLIC_URL + visit.locate("page"),
+        "max_length": MAX_LENGTH,
     }
-    parts = participant.population.study.tasks.count()
-    return Page(kind.name, {"work": work, "part": task.position + 1, "parts": parts})
+    return Page("help", context)
+
+
+def _welcome(population: Population, action: str, **more: object) -> Page:
+    context = {
+        "action": action,
+        "consent": population.consent,
+        "has_questions": bool(population.questions),
+        "parts": population.study.tasks.count(),
+    }
+    return Page("welcome", context | more)
+
+
+def _turn_away(participant: Participant, name: str) -> Page:
+    if name == "not_open" and not participant.platform_id:
+        return Page(name)
+    outcome = Outcome.SCREENED_OUT if name == "repeat" else Outcome.FULL
+    return Page(name, {"departure": plan_departure(participant, outcome)})
+
+
+def _describe_task(visit: Visit) -> Page:
+    participant = visit.participant
+    task = find_task(participant)
+    has_practice = task.settings.get("practice", False)
+    practice = has_practice and participant.practised <= task.position
+    work = describe_practice(visit, task) if practice else describe_work(visit, task)
+    context = {
+        "work": work,
+        "part": task.position + 1,
+        "parts": participant.population.study.tasks.count(),
+        "instructions": participant.population.instructions.get(task.kind),
+        "practice": practice,
+        "after_practice": has_practice and not practice,
+    }
+    return Page(task.kind, context)

@@ -22,9 +22,10 @@ def measure_progress(study: Study) -> list[Progress]:
     slots = Slot.objects.filter(population__study=study).values_list("population")
     needed = dict(slots.annotate(Count("pk")))
     counted = Q(participants__claim__counted=True)
+    at_work = Q(participants__state=Participant.State.STARTED, participants__claim__isnull=False)
     populations = study.populations.order_by("pk").annotate(
         counted=Count("participants", filter=counted),
-        under_way=Count("participants", filter=Q(participants__state=Participant.State.STARTED)),
+        under_way=Count("participants", filter=at_work),
         unused=Count("participants", filter=Q(participants__state=Participant.State.INVITED)),
         simulated=Count(
             "participants", filter=counted & Q(participants__role=Participant.Role.SIMULATED)

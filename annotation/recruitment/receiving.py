@@ -34,25 +34,27 @@ class Receipt:
     """Of the standing answer to each item, by which a tab sees that another has been at work."""
 
 
-def receive_answers(participant: Participant, sent: object) -> Receipt:
+def receive_answers(participant: Participant, sent: object, hidden: int = 0) -> Receipt:
     if not isinstance(sent, list) or len(sent) > MAX_ANSWERS_AT_ONCE:
         raise InvalidAnswerError(f"Send a list of at most {MAX_ANSWERS_AT_ONCE} answers.")
-    refused = _save_what_can_be_saved(participant, sent)
+    refused = _save_what_can_be_saved(participant, sent, hidden)
     participant.refresh_from_db(fields=["position"])
-    answers = participant.answers.filter(item__task__position=participant.position)
+    answers = participant.answers.filter(item__task__position=participant.position, pk__gt=hidden)
     sequences = dict(answers.values_list("item").annotate(Max("sequence")))
     return Receipt(refused, participant.position, sequences)
 
 
-def _save_what_can_be_saved(participant: Participant, sent: Sequence[Any]) -> list[Refusal]:
+def _save_what_can_be_saved(
+    participant: Participant, sent: Sequence[Any], hidden: int
+) -> list[Refusal]:
     with suppress(InvalidAnswerError, TaskOverError):
-        save_answers(participant, [_read_answer(answer) for answer in sent])
+        save_answers(participant, [_read_answer(answer) for answer in sent], hidden)
         return []
     # One bad answer would otherwise hold up, for ever, all those that are queued with it.
     refused = []
     for index, answer in enumerate(sent):
         try:
-            save_answers(participant, [_read_answer(answer)])
+            save_answers(participant, [_read_answer(answer)], hidden)
         except (InvalidAnswerError, TaskOverError) as error:
             refused.append(Refusal(index, str(error), late=isinstance(error, TaskOverError)))
     return refused

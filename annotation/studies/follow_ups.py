@@ -31,7 +31,7 @@ def create_preference_study(label_set: LabelSet) -> Study:
     if label_set.population:
         populations = populations.filter(name=label_set.population)
     study = create_study(
-        earlier.dataset,
+        earlier.require_dataset(),
         f"{earlier.name[:120]}: preference ({label_set})"[:200],
         dict(populations.values_list("name", "language")),
         tasks=["preference"],

@@ -1,15 +1,23 @@
+import secrets
+
 from django.db import models
 
+from accounts.errors import UserError
 from accounts.models import Team
 from annotation.datasets.models import Category, Dataset, Image
 
 
+def make_key() -> str:
+    return secrets.token_hex(12)
+
+
 class Study(models.Model):
-    """Launching freezes its images, its tasks and its slots."""
+    """Launching freezes its images, its tasks, its slots and all that people are asked."""
 
     class Kind(models.TextChoices):
         CRT = "crt", "Cognitive Relevance Transform"
         PREFERENCE = "preference", "Preference between old and new labels"
+        PILOT = "pilot", "Questionnaire only"
 
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -18,7 +26,9 @@ class Study(models.Model):
         CLOSED = "closed"
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="studies")
-    dataset = models.ForeignKey(Dataset, models.RESTRICT, related_name="studies")
+    dataset = models.ForeignKey(
+        Dataset, models.RESTRICT, null=True, related_name="studies", help_text="A pilot has none."
+    )
     name = models.CharField(max_length=200)
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.CRT)
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
@@ -37,6 +47,10 @@ class Study(models.Model):
     )
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
+    exit_on_failed_checks = models.BooleanField(default=False)
+    recounted_at = models.DateTimeField(
+        null=True, help_text="When a decision, withdrawal or erasure last changed who counts."
+    )
 
     class Meta:
         ordering = ["-pk"]
@@ -44,6 +58,11 @@ class Study(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def require_dataset(self) -> Dataset:
+        if self.dataset is None:
+            raise UserError("A pilot is only a questionnaire, and has no images.")
+        return self.dataset
 
 
 class Task(models.Model):
@@ -64,6 +83,12 @@ class Population(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="populations")
     name = models.CharField(max_length=100)
     language = models.CharField(max_length=15, default="en")
+    entry_key = models.CharField(max_length=32, unique=True, default=make_key)
+    preview_key = models.CharField(max_length=32, unique=True, default=make_key)
+    platform = models.JSONField(default=dict, help_text="A Platform; empty for the generic one.")
+    consent = models.TextField(blank=True, help_text="Where empty, none is asked for.")
+    instructions = models.JSONField(default=dict, help_text="The researcher's, by kind of task.")
+    questions = models.JSONField(default=list, help_text="The questionnaire: a list of Question.")
 
     class Meta:
         ordering = ["pk"]
@@ -93,6 +118,9 @@ class Item(models.Model):
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="items")
     task = models.ForeignKey(Task, models.CASCADE, related_name="items")
     image = models.ForeignKey(Image, models.RESTRICT, related_name="items")
+    is_check = models.BooleanField(
+        default=False, help_text="An instruction is shown instead, so it is no view of the image."
+    )
 
     def __str__(self) -> str:
         return f"item {self.pk}"

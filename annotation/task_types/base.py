@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from django.utils.crypto import salted_hmac
+
 from accounts.errors import UserError
 from annotation.studies.models import Item, Task
 
@@ -24,6 +26,10 @@ class TaskType(ABC):
     name: ClassVar[str]
     columns: ClassVar[tuple[str, ...]]
     """The export's columns after `participant` and `image`."""
+    practice_pictures: ClassVar[int] = 1
+    is_one_piece: ClassVar[bool] = False
+    """Whether its answers mean something only together, so that it can't be done by halves."""
+    takes_checks: ClassVar[bool] = False
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -40,9 +46,27 @@ class TaskType(ABC):
         """What the page needs besides pictures. It reaches the browser, so it holds no truth."""
         return {}
 
+    def describe_practice(self, items: Sequence[int]) -> dict[str, Any]:
+        """The same for the practice, whose first picture is a circle."""
+        return {}
+
+    def word_check(self, item: Item, token: str) -> str:
+        """An attention check's instruction. `read_answer` stores `passed` with its answer."""
+        raise NotImplementedError
+
+    def solve_check(self, item: Item, token: str) -> Value:
+        """What someone who follows that instruction sends."""
+        raise NotImplementedError
+
     def recall(self, value: Value) -> Value:
         """A stored answer, as the browser may see it again."""
-        return value
+        return {key: kept for key, kept in value.items() if key != "passed"}
 
-    def export(self, value: Value, seconds: float) -> tuple[object, ...]:
-        return tuple(value[column] for column in self.columns)
+    def export(self, history: Sequence[Value], seconds: float) -> tuple[object, ...]:
+        """`history` is one person's answers to one item. The last stands."""
+        return tuple(history[-1][column] for column in self.columns)
+
+
+def draw_lot(purpose: str, item: Item, token: str, lots: int) -> int:
+    """A number below `lots` that stays the same for this person and item, and can't be foreseen."""
+    return int.from_bytes(salted_hmac(purpose, f"{token}:{item.pk}").digest(), "little") % lots

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from annotation.datasets.models import Category
 from annotation.datasets.naming import UNKNOWN
 from annotation.studies.models import Item
-from annotation.task_types.base import InvalidAnswerError, TaskType, Value
+from annotation.task_types.base import InvalidAnswerError, TaskType, Value, draw_lot
 
 
 class Classification(TaskType):
@@ -15,6 +17,7 @@ class Classification(TaskType):
 
     name = "classification"
     columns = ("label", "seconds")
+    takes_checks = True
 
     @cached_property
     def categories(self) -> list[str]:
@@ -25,10 +28,21 @@ class Classification(TaskType):
         label = sent.get("label", "")
         if label is not None and label not in self.categories:
             raise InvalidAnswerError("That is not one of this study's categories.")
+        if item.is_check:
+            return {"label": label, "passed": label == self.solve_check(item, token)["label"]}
         return {"label": label}
 
     def describe(self, items: Sequence[Item], token: str) -> dict[str, Any]:
         return {"categories": self.categories}
 
-    def export(self, value: Value, seconds: float) -> tuple[object, ...]:
-        return (value["label"] or UNKNOWN, seconds)
+    def describe_practice(self, items: Sequence[int]) -> dict[str, Any]:
+        return {"categories": [_("circle"), _("square"), _("triangle")]}
+
+    def word_check(self, item: Item, token: str) -> str:
+        return _("Please choose “%(label)s”.") % self.solve_check(item, token)
+
+    def solve_check(self, item: Item, token: str) -> Value:
+        return {"label": self.categories[draw_lot("check", item, token, len(self.categories))]}
+
+    def export(self, history: Sequence[Value], seconds: float) -> tuple[object, ...]:
+        return (history[-1]["label"] or UNKNOWN, seconds)

@@ -11,6 +11,8 @@ class Grouping(TaskType):
 
     name = "grouping"
     columns = ("group",)
+    practice_pictures = 4
+    is_one_piece = True
 
     def read_answer(self, sent: Value, item: Item, token: str) -> Value:
         group = sent.get("group", "")

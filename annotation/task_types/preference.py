@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 
 from annotation.studies.models import Item, Label
-from annotation.task_types.base import InvalidAnswerError, TaskType, Value
+from annotation.task_types.base import InvalidAnswerError, TaskType, Value, draw_lot
 
 
 class Preference(TaskType):
@@ -37,10 +37,13 @@ class Preference(TaskType):
             }
         }
 
+    def describe_practice(self, items: Sequence[int]) -> dict[str, Any]:
+        return {"labels": {item: [_("circle"), _("disc")] for item in items}}
+
     def recall(self, value: Value) -> Value:
         return {"side": value["side"]}
 
 
 def _order_sides(item: Item, token: str) -> tuple[str, str]:
-    swapped = salted_hmac("preference", f"{token}:{item.pk}").digest()[0] % 2
+    swapped = draw_lot("preference", item, token, 2)
     return ("transformed", "original") if swapped else ("original", "transformed")

@@ -85,7 +85,9 @@ class Demo:
         change_state(follow_up, Study.State.RUNNING)
         self._answer(follow_up, INSTRUMENTS)
         name = "Musicians and others (simulated crowd)"
-        study = self._launch(first.dataset, name, ["musicians", "others"], Plan(observations=12))
+        study = self._launch(
+            first.require_dataset(), name, ["musicians", "others"], Plan(observations=12)
+        )
         start_evaluation(study, DEFAULT_MODEL)
         self._answer(study, INSTRUMENTS, {"musicians": 0.9})
         self._remember("further", study)

@@ -89,7 +89,7 @@ def simulate_crowd(
         while participant.state == Participant.State.STARTED:
             task = find_task(participant)
             # In the dataset's order and not the person's, which depends on their random token.
-            items = sorted(list_items(participant, task), key=lambda item: item.image.name)
+            items = sorted(list_items(participant, task), key=lambda i: (i.is_check, i.image.name))
             values = _answer(person, participant, task, items, categories)
             pace = 400 if person.careless else 2500
             save_answers(
@@ -109,8 +109,14 @@ def _answer(
     items: Sequence[Item],
     categories: Mapping[int, str],
 ) -> list[Value]:
+    kind = load_task_type(task)
     if task.kind == "preference":
-        shown = load_task_type(task).describe(items, participant.token)["labels"]
+        shown = kind.describe(items, participant.token)["labels"]
         return [person.prefer(categories[item.image.category_id], shown[item.pk]) for item in items]
     act = {"grouping": person.group, "naming": person.name, "classification": person.classify}
-    return [act[task.kind](categories[item.image.category_id]) for item in items]
+    return [
+        kind.solve_check(item, participant.token)
+        if item.is_check and not person.careless
+        else act[task.kind](categories[item.image.category_id])
+        for item in items
+    ]

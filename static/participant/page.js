@@ -5,7 +5,7 @@ import { openStore } from "./storage.js";
 export const find = (id) => document.getElementById(id);
 export const work = JSON.parse(find("work").textContent);
 /** What this tab needs, besides the answers, to resume after a reload. */
-export const tab = openStore("sessionStorage", `tab:${work.urls.page}${work.position}:`);
+export const tab = openStore("sessionStorage", `tab:${work.urls.answers}${work.position}:`);
 
 export function translate(name, values = {}) {
   const text = find("texts").content.getElementById(`text-${name}`).textContent;
@@ -21,7 +21,6 @@ export function announce(text) {
 export const enable = (button, enabled) => button.setAttribute("aria-disabled", !enabled);
 export const isEnabled = (button) => button.getAttribute("aria-disabled") !== "true";
 export const hasModifier = (event) => event.ctrlKey || event.metaKey || event.altKey;
-export const backOff = (failures) => Math.min(400 * 2 ** failures, 8000) * (0.75 + Math.random() / 2);
 
 // A held Enter would press one button after another.
 addEventListener("keydown", (event) => {

@@ -1,4 +1,4 @@
-import { backOff } from "./page.js";
+import { backOff } from "./retrying.js";
 
 /** Resolves to an image that is ready to be painted, however many tries that takes. */
 export async function loadPicture(url, onFailure = () => {}) {

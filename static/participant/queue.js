@@ -1,6 +1,7 @@
 // The one way from a page to the server. An answer stays here until the server has it.
 
-import { backOff, find, translate, work } from "./page.js";
+import { find, translate, work } from "./page.js";
+import { backOff } from "./retrying.js";
 import { openStore } from "./storage.js";
 
 // Few enough to stay under the 64 kB that a request may carry past the page's closing.
@@ -9,13 +10,13 @@ const TIMEOUT_MS = 15000;
 const SLOW_MS = 4000;
 
 // A key for each answer: two tabs that rewrote one list would lose each other's entries.
-const store = openStore("localStorage", `answers:${work.urls.page}`);
+const store = openStore("localStorage", `answers:${work.urls.answers}`);
 const keyOf = (answer) => `${answer.sequence}:${answer.item}`;
 const pending = store.readAll().sort((a, b) => a.sequence - b.sequence);
 
 /** Each item's latest answer, whether or not it has arrived. */
 export const standing = new Map();
-let sequence = 0;
+let { sequence } = work;
 let stored = true;
 let sending = false;
 let finishing = false;

@@ -50,7 +50,7 @@ async function goTo(at) {
   find("intro").hidden = true;
   find("step").hidden = !item;
   find("end").hidden = Boolean(item);
-  find("progress").value = at / items.length;
+  find("progress").value = items.length ? at / items.length : 1;
   enable(find("back"), at > 0);
   const progress = translate("progress", { number: at + 1, total: items.length });
   find("count").textContent = item ? progress : "";
@@ -77,11 +77,18 @@ async function goTo(at) {
   }, TOO_SOON_MS);
 }
 
+/** Record an answer to the picture in view, and stay on it. */
+export function keep(value) {
+  record([{ item: items[index].id, value, milliseconds: performance.now() - shownAt }]);
+}
+
+export const advance = () => goTo(Math.min(index + 1, items.length));
+
 /** Answer the picture in view, unless the person can't have seen it yet. */
 export function answer(value, event) {
   if (!isReady() || !items[index] || event?.repeat || event?.detail > 1) return;
-  record([{ item: items[index].id, value, milliseconds: performance.now() - shownAt }]);
-  goTo(index + 1);
+  keep(value);
+  advance();
 }
 
 /** `askAbout(item, earlierValue)` sets up the question, each time that the picture changes. */

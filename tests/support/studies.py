@@ -8,6 +8,7 @@ from PIL import Image as Picture
 from accounts.models import Team
 from annotation.datasets.models import Category, Dataset
 from annotation.datasets.storing import store_image
+from annotation.studies.lifecycle import change_state
 from annotation.studies.models import Population, Study, Task
 from annotation.studies.slots import write_slots
 
@@ -33,14 +34,24 @@ def make_dataset(team=None, categories=CATEGORIES[:2], images=2):
     return dataset
 
 
-def make_running_study(dataset=None, tasks=CRT_TASKS, slots=2):
-    """A study with one population, in which every slot holds all of the dataset's images."""
+def make_draft(dataset=None, tasks=CRT_TASKS, slots=2, populations=("everyone",)):
+    """A designed study, in which every slot holds all of the dataset's images."""
     dataset = dataset or make_dataset()
     study = Study.objects.create(
-        team=dataset.team, dataset=dataset, name="First study", state=Study.State.RUNNING
+        team=dataset.team, dataset=dataset, name="First study", design={"participants": slots}
     )
-    Population.objects.create(study=study, name="everyone")
+    for name in populations:
+        Population.objects.create(study=study, name=name)
     for position, kind in enumerate(tasks):
         Task.objects.create(study=study, position=position, kind=kind)
     write_slots(study, [list(dataset.images.values_list("pk", flat=True))] * slots)
     return study
+
+
+def launch(study):
+    change_state(study, Study.State.RUNNING)
+    return study
+
+
+def make_running_study(dataset=None, tasks=CRT_TASKS, slots=2):
+    return launch(make_draft(dataset, tasks, slots))

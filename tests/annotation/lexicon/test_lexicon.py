@@ -84,17 +84,6 @@ def test_the_concept_decides_what_the_genus_is(lexicon):
     assert lexicon.names_own_genus("red canine", DHOLE) is True
 
 
-@pytest.mark.parametrize(
-    ("typed", "suggestion"),
-    [
-        *[("girafe", "giraffe"), ("red aple", "red apple"), ("dhole", None), ("the dogs", None)],
-        *[("qzxv", None), ("don't know", None), ("狗", None), ("", None)],
-    ],
-)
-def test_only_misspellings_get_a_suggestion(lexicon, typed, suggestion):
-    assert lexicon.suggest(typed) == suggestion
-
-
 def test_nltk_is_not_imported_until_the_lexicon_is_loaded(lexicon):
     script = (
         "import sys, annotation.lexicon; annotation.lexicon.ensure_wordnet();"

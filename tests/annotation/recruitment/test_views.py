@@ -1,43 +1,14 @@
 import pytest
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import reverse
 
-from annotation.recruitment.links import create_links
 from annotation.recruitment.models import Claim
 from annotation.studies.models import Study
 from annotation.studies.slots import write_slots
 from tests.support.studies import make_dataset, make_running_study
+from tests.support.visiting import Visitor, make_answer
 
 pytestmark = pytest.mark.django_db
-
-
-class Visitor:
-    def __init__(self, study):
-        (self.participant,) = create_links(study.populations.get(), 1)
-        self.link = reverse("participant:page", args=[self.participant.token])
-        self.client = Client(enforce_csrf_checks=True)
-
-    def look(self):
-        return self.client.get(self.link)
-
-    def start(self):
-        return self.client.post(self.link + "start", follow=True)
-
-    def post(self, path, body):
-        return self.client.post(self.link + path, body, content_type="application/json")
-
-    def list_items(self):
-        return self.look().context["work"]["items"]
-
-    def answer_all(self, value):
-        sent = [make_answer(item["id"], value) for item in self.list_items()]
-        return self.post("answers", {"answers": sent})
-
-
-def make_answer(item, value, sequence=1):
-    return {"item": item, "sequence": sequence, "value": value, "milliseconds": 800}
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from django.contrib.staticfiles import finders
 from django.template.loader import get_template
 
-from annotation.studies.models import Task
+from annotation.studies.models import Item, Task
 from annotation.task_types import TASK_TYPES, load_task_type
 from annotation.task_types.base import InvalidAnswerError
 from tests.support.participating import make_preference_study
@@ -10,7 +10,7 @@ from tests.support.studies import make_dataset, make_running_study
 
 
 def read(kind, sent):
-    return load_task_type(Task(kind=kind)).read_answer(sent, None, "token")
+    return load_task_type(Task(kind=kind)).read_answer(sent, Item(), "token")
 
 
 @pytest.mark.parametrize("kind", TASK_TYPES)
@@ -45,8 +45,8 @@ def test_classification_takes_only_the_studys_categories_or_none():
     study = make_running_study(make_dataset(categories=("Zebra", "ant")))
     kind = load_task_type(study.tasks.get(kind="classification"))
     assert kind.describe([], "token") == {"categories": ["ant", "Zebra"]}
-    assert kind.export(kind.read_answer({"label": "ant"}, None, "token"), 2.5) == ("ant", 2.5)
-    assert kind.export(kind.read_answer({"label": None}, None, "token"), 1) == ("unknown", 1)
+    assert kind.export([kind.read_answer({"label": "ant"}, Item(), "token")], 2.5) == ("ant", 2.5)
+    assert kind.export([kind.read_answer({"label": None}, Item(), "token")], 1) == ("unknown", 1)
     for sent in ({"label": "elsewhere"}, {"label": ["ant"]}, {}):
         with pytest.raises(InvalidAnswerError):
             kind.read_answer(sent, None, "token")
@@ -62,6 +62,6 @@ def test_preference_mixes_the_sides_and_never_tells_which_label_is_new():
         labels = kind.describe([item], token)["labels"][item.pk]
         on_the_left.add(labels[0])
         value = kind.read_answer({"side": labels.index("wild dog")}, item, token)
-        assert kind.export(value, 1) == ("transformed",)
+        assert kind.export([value], 1) == ("transformed",)
         assert kind.recall(value) == {"side": labels.index("wild dog")}
     assert on_the_left == {"dhole", "wild dog"}

@@ -1,0 +1,70 @@
+"""Attention checks: an instruction, shown where the picture would be."""
+
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from textwrap import wrap
+from uuid import UUID
+
+from django.db.models import F, QuerySet
+from django.template.loader import render_to_string
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from annotation.recruitment.models import Answer, Participant
+from annotation.studies.models import Item, Study
+from annotation.task_types import load_task_type
+
+# Prolific lets nobody be refused pay for one.
+FAILURES_TO_EXIT = 2
+LINE_LETTERS = 26
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    task: str
+    given: str
+    passed: bool
+
+
+def list_check_results(study: Study) -> dict[int, list[CheckResult]]:
+    """By participant's id. Only of finished tasks, since until then an answer can be changed."""
+    answers = Answer.objects.filter(participant__population__study=study)
+    return _collect_results(answers.exclude(participant__role=Participant.Role.PREVIEW))
+
+
+def has_failed_checks(participant: Participant) -> bool:
+    results = _collect_results(participant.answers.all()).get(participant.pk, [])
+    return sum(not result.passed for result in results) >= FAILURES_TO_EXIT
+
+
+def _collect_results(answers: QuerySet[Answer]) -> dict[int, list[CheckResult]]:
+    closed = answers.filter(
+        item__is_check=True, item__task__position__lt=F("participant__position")
+    ).order_by("item", "sequence")
+    rows = closed.values_list("participant", "item", "item__task__kind", "value")
+    standing = {(who, item): (kind, value) for who, item, kind, value in rows}
+    results = defaultdict(list)
+    for (who, _item), (kind, value) in standing.items():
+        results[who].append(CheckResult(kind, value["label"] or "", value["passed"]))
+    return dict(results)
+
+
+def find_picture_key(item: Item, token: str) -> UUID:
+    """A check's key looks like an image's, so the page's data does not tell the two apart."""
+    if not item.is_check:
+        return item.image.key
+    return UUID(bytes=salted_hmac("check picture", f"{token}:{item.pk}").digest()[:16], version=4)
+
+
+def draw_check(item: Item, token: str) -> str:
+    """As SVG, which the browser letters with its own fonts, in any script."""
+    instruction = load_task_type(item.task).word_check(item, token)
+    lines = [*_wrap(_("This is an attention check.")), "", *_wrap(instruction)]
+    context = {"lines": [(line, 70 + 44 * n) for n, line in enumerate(lines)]}
+    return render_to_string("participant/check.svg", context | {"height": 72 + 44 * len(lines)})
+
+
+def _wrap(text: str) -> list[str]:
+    is_wide = any(unicodedata.east_asian_width(letter) == "W" for letter in text)
+    return wrap(text, LINE_LETTERS * 2 // 3 if is_wide else LINE_LETTERS, break_on_hyphens=False)

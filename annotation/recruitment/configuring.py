@@ -1,0 +1,104 @@
+"""What a researcher sets. All that people are asked is frozen at launch; the platform is not."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from django.db import transaction
+
+from accounts.errors import UserError
+from annotation.lexicon.install import ensure_wordnet, wordnet_path
+from annotation.recruitment.platforms import Platform, check_platform
+from annotation.recruitment.questions import Question, check_questions
+from annotation.studies.lifecycle import lock_draft
+from annotation.studies.models import Population, Study
+from annotation.studies.slots import read_batches, write_slots
+from annotation.task_types import load_task_type
+from annotation.task_types.naming import clean_text
+from jobs.queueing import start_job
+from jobs.running import Attempt
+
+MAX_CHECKS = 5
+MAX_TEXT = 20_000
+
+
+@dataclass(frozen=True)
+class Options:
+    """The defaults are what we advise. A study whose options were never set has none of them."""
+
+    practice: bool = True
+    checks: int = 1
+    """In each task that takes attention checks."""
+    exit_on_failed_checks: bool = False
+    suggestions: bool = False
+
+
+def set_platform(population: Population, platform: Platform) -> None:
+    population.platform = asdict(check_platform(platform))
+    population.save(update_fields=["platform"])
+
+
+@transaction.atomic
+def set_texts(population: Population, consent: str, instructions: Mapping[str, str]) -> None:
+    """Plain text, with empty lines between paragraphs. `instructions` is by kind of task."""
+    lock_draft(population.study)
+    kinds = set(population.study.tasks.values_list("kind", flat=True))
+    if unknown := instructions.keys() - kinds:
+        raise UserError(f"The study has no {min(unknown)} task to give instructions for.")
+    cleaned = {kind: _read_text(text) for kind, text in instructions.items() if text.strip()}
+    population.consent, population.instructions = _read_text(consent), cleaned
+    population.save(update_fields=["consent", "instructions"])
+
+
+def _read_text(text: str) -> str:
+    if len(text) > MAX_TEXT:
+        raise UserError(f"A text can have at most {MAX_TEXT:,} characters.")
+    return clean_text(text.replace("\r\n", "\n"), keep="\n").strip()
+
+
+@transaction.atomic
+def set_questions(population: Population, questions: Sequence[Question]) -> None:
+    lock_draft(population.study)
+    check_questions(questions)
+    if not questions and population.study.kind == Study.Kind.PILOT:
+        raise UserError("A pilot is only its questionnaire, so it needs at least one question.")
+    population.questions = [asdict(question) for question in questions]
+    population.save(update_fields=["questions"])
+
+
+def read_options(study: Study) -> Options:
+    chosen = {name: value for task in study.tasks.all() for name, value in task.settings.items()}
+    return Options(
+        chosen.get("practice", False),
+        chosen.get("checks", 0),
+        study.exit_on_failed_checks,
+        chosen.get("suggestions", False),
+    )
+
+
+@transaction.atomic
+def set_options(study: Study, options: Options) -> None:
+    """A designed draft keeps its design."""
+    lock_draft(study)
+    if type(options.checks) is not int or not 0 <= options.checks <= MAX_CHECKS:
+        raise UserError(f"Ask for between 0 and {MAX_CHECKS} attention checks a task.")
+    before, checks = read_options(study), 0
+    for task in study.tasks.all():
+        task.settings["practice"] = options.practice
+        if load_task_type(task).takes_checks:
+            task.settings["checks"] = options.checks
+            checks += options.checks
+        if task.kind == "naming":
+            task.settings["suggestions"] = options.suggestions
+        task.save(update_fields=["settings"])
+    if options.exit_on_failed_checks and checks < 2:
+        raise UserError("Nobody can fail two attention checks in a study that has fewer than two.")
+    study.exit_on_failed_checks = options.exit_on_failed_checks
+    study.save(update_fields=["exit_on_failed_checks"])
+    if read_options(study).checks != before.checks and (batches := read_batches(study)):
+        write_slots(study, batches)
+    if options.suggestions and not wordnet_path().is_dir():
+        start_job("fetch_wordnet", study, "Get WordNet, for spelling suggestions")
+
+
+def fetch_wordnet(attempt: Attempt) -> None:
+    ensure_wordnet()

@@ -1,0 +1,65 @@
+"""Texts for a researcher to start from, in each of the participants' languages."""
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from annotation.recruitment.questions import Option, Question
+
+GENDERS = (
+    gettext_noop("woman"),
+    gettext_noop("man"),
+    gettext_noop("another gender"),
+)
+VISIONS = (
+    gettext_noop("normal"),
+    gettext_noop("mild vision loss"),
+    gettext_noop("moderate vision loss"),
+    gettext_noop("severe vision loss"),
+)
+DIETS = (
+    gettext_noop("omnivorous"),
+    gettext_noop("pescatarian"),
+    gettext_noop("vegetarian"),
+    gettext_noop("vegan"),
+)
+FOODS = (
+    gettext_noop("meat"),
+    gettext_noop("fish"),
+    gettext_noop("seafood"),
+    gettext_noop("eggs"),
+    gettext_noop("dairy"),
+    gettext_noop("vegetables"),
+    gettext_noop("fruit"),
+    gettext_noop("rice or noodles"),
+    gettext_noop("soup"),
+)
+
+
+def draft_consent(language: str) -> str:
+    """It says what the software does. Who runs the study, and on what terms, is to be added."""
+    with translation.override(language):
+        return "\n\n".join(
+            (
+                _("We record your answers, how long they take, and your recruitment site’s id."),
+                _("Your answers may be published under a pseudonym, without that id."),
+                _("Taking part is voluntary. You can withdraw at any time, without a reason."),
+            )
+        )
+
+
+def draft_paper_questions(language: str) -> list[Question]:
+    """The subjects of the Cognitive Relevance Transform's questionnaire (§7), in our words."""
+    with translation.override(language):
+        eaten = _("Which of these did you eat in the last week?")
+        return [
+            Question("age", "number", _("How old are you, in years?"), minimum=1, maximum=120),
+            Question("gender", "choice", _("What is your gender?"), _offer(GENDERS), False),
+            Question("vision", "choice", _("How is your vision?"), _offer(VISIONS)),
+            Question("diet", "choice", _("Which describes your diet best?"), _offer(DIETS)),
+            Question("food last week", "multiple", eaten, _offer(FOODS), False),
+        ]
+
+
+def _offer(values: tuple[str, ...]) -> tuple[Option, ...]:
+    return tuple(Option(value, _(value)) for value in values)

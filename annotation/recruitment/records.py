@@ -1,0 +1,36 @@
+"""What people answered about each image, for exports and quality flags."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from annotation.recruitment.models import Answer, Participant
+from annotation.studies.models import Task
+from annotation.task_types.base import Value
+
+
+@dataclass(frozen=True)
+class Record:
+    """One person's answers to one item, oldest first, and the time that the last took."""
+
+    participant: int
+    image: str
+    history: list[Value]
+    milliseconds: int
+
+    @property
+    def value(self) -> Value:
+        return self.history[-1]
+
+
+def list_records(task: Task) -> Iterator[Record]:
+    """By participant, and without previews and attention checks."""
+    answers = (
+        Answer.objects.filter(item__task=task, item__is_check=False)
+        .exclude(participant__role=Participant.Role.PREVIEW)
+        .order_by("participant", "item", "sequence")
+        .values_list("participant", "item__image__name", "value", "milliseconds")
+    )
+    for (participant, image), group in groupby(answers.iterator(), key=lambda row: row[:2]):
+        rows = list(group)
+        yield Record(participant, image, [row[2] for row in rows], rows[-1][3])

@@ -1,0 +1,50 @@
+"""A population's entry URL and preview URL. Mail scanners follow links, so a GET starts nothing."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import translation
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+
+from annotation.recruitment.entering import enter, enter_preview, read_arrival
+from annotation.recruitment.pages import Page, choose_entry_page, choose_preview_page
+from annotation.recruitment.starting import start
+from annotation.recruitment.views.base import show, show_unknown_link
+from annotation.recruitment.views.flow import read_agreement
+from annotation.studies.models import Population
+
+
+@csrf_exempt
+@never_cache
+def show_entry(request: HttpRequest, key: str) -> HttpResponse:
+    population = Population.objects.select_related("study").filter(entry_key=key).first()
+    if population is None:
+        return show_unknown_link(request)
+    with translation.override(population.language):
+        arrival = read_arrival(population, request.GET)
+        if arrival is None:
+            return show(request, Page("no_id"), status=400)
+        if request.method != "POST":
+            return show(request, choose_entry_page(arrival, request.get_full_path()))
+    visit = enter(arrival, request.POST.get("secret", ""))
+    if visit is None:
+        return redirect(request.get_full_path())
+    # Someone who belongs to another population has not read the consent text of their own.
+    if visit.participant.population_id == population.pk:
+        start(visit.participant, read_agreement(request))
+    return redirect(visit.locate("page"))
+
+
+@csrf_exempt
+@never_cache
+def show_preview(request: HttpRequest, key: str) -> HttpResponse:
+    population = Population.objects.select_related("study").filter(preview_key=key).first()
+    if population is None:
+        return show_unknown_link(request)
+    page = choose_preview_page(population, request.path)
+    if request.method == "POST" and page.name == "welcome":
+        visit = enter_preview(population)
+        start(visit.participant, read_agreement(request))
+        return redirect(visit.locate("page"))
+    with translation.override(population.language):
+        return show(request, page, status=409 if request.method == "POST" else 200)

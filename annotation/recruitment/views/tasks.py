@@ -1,0 +1,91 @@
+"""What a task's script asks for."""
+
+import json
+from dataclasses import asdict
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.datasets.storing import send_image
+from annotation.lexicon.suggesting import suggest
+from annotation.recruitment.answers import (
+    TaskUnfinishedError,
+    find_own_items,
+    finish_practice,
+    finish_task,
+)
+from annotation.recruitment.checks import draw_check, find_picture_key
+from annotation.recruitment.receiving import Receipt, receive_answers
+from annotation.recruitment.views.base import personal
+from annotation.recruitment.visits import Visit
+from annotation.task_types.base import InvalidAnswerError
+from annotation.task_types.naming import read_typed
+
+
+@never_cache
+@require_POST
+@personal
+def take_answers(request: HttpRequest, visit: Visit) -> HttpResponse:
+    try:
+        receipt = receive_answers(visit.participant, _read_field(request, "answers"), visit.hidden)
+    except InvalidAnswerError as error:
+        return JsonResponse({"error": str(error)}, status=400)
+    return JsonResponse(asdict(receipt))
+
+
+@never_cache
+@require_POST
+@personal
+def take_practice(request: HttpRequest, visit: Visit) -> HttpResponse:
+    return JsonResponse(asdict(Receipt([], visit.participant.position, {})))
+
+
+@never_cache
+@require_POST
+@personal
+def finish(request: HttpRequest, visit: Visit, practice: bool = False) -> HttpResponse:
+    position = _read_field(request, "position")
+    if type(position) is not int:
+        return JsonResponse({"error": "Send the position of the task to finish."}, status=400)
+    try:
+        if practice:
+            finish_practice(visit.participant, position)
+        else:
+            finish_task(visit.participant, position, visit.hidden)
+    except TaskUnfinishedError as error:
+        return JsonResponse({"error": str(error)}, status=409)
+    return JsonResponse({"position": visit.participant.position})
+
+
+@never_cache
+@require_POST
+@personal
+def send_suggestion(request: HttpRequest, visit: Visit) -> HttpResponse:
+    try:
+        return JsonResponse({"suggestion": suggest(read_typed(_read_field(request, "text")))})
+    except InvalidAnswerError as error:
+        return JsonResponse({"error": str(error)}, status=400)
+
+
+@require_safe
+@personal
+def send_picture(
+    request: HttpRequest, visit: Visit, key: UUID, small: bool = False
+) -> HttpResponseBase:
+    theirs, token = find_own_items(visit.participant), visit.participant.token
+    if item := theirs.filter(image__key=key).select_related("image").first():
+        return send_image(item.image, small=small)
+    for check in theirs.filter(is_check=True):
+        if find_picture_key(check, token) == key:
+            return HttpResponse(draw_check(check, token), content_type="image/svg+xml")
+    raise Http404
+
+
+def _read_field(request: HttpRequest, name: str) -> object:
+    try:
+        body = json.loads(request.body)
+    except (ValueError, RecursionError):
+        return None
+    return body.get(name) if isinstance(body, dict) else None

@@ -1,0 +1,60 @@
+"""All that a task's script is told."""
+
+from statistics import median
+from typing import Any
+
+from django.db.models import Max
+from django.templatetags.static import static
+
+from annotation.recruitment.answers import find_sealed_items, find_standing_answers, list_items
+from annotation.recruitment.checks import find_picture_key
+from annotation.recruitment.visits import Visit
+from annotation.studies.models import Task
+from annotation.task_types import load_task_type
+
+
+def describe_work(visit: Visit, task: Task) -> dict[str, Any]:
+    participant = visit.participant
+    kind = load_task_type(task)
+    sealed = find_sealed_items(participant, task, visit.hidden)
+    items = [item for item in list_items(participant, task) if item.pk not in sealed]
+    keys = {item.pk: find_picture_key(item, participant.token) for item in items}
+    hidden = participant.answers.filter(item__task=task, pk__lte=visit.hidden)
+    return {
+        **_describe_place(visit, task, "answers", "finish"),
+        "items": [
+            {"id": item, **{size: visit.locate(size, key) for size in ("picture", "thumbnail")}}
+            for item, key in keys.items()
+        ],
+        "aspect": median([item.image.width / item.image.height for item in items] or [1]),
+        "answers": [
+            {"item": item, "sequence": answer.sequence, "value": kind.recall(answer.value)}
+            for item, answer in find_standing_answers(participant, task, visit.hidden).items()
+        ],
+        # New answers must stand above hidden ones, even if those came from a clock that is ahead.
+        "sequence": hidden.aggregate(last=Max("sequence"))["last"] or 0,
+        **kind.describe(items, participant.token),
+    }
+
+
+def describe_practice(visit: Visit, task: Task) -> dict[str, Any]:
+    """The task itself, on drawn shapes. Its answers are acknowledged and thrown away."""
+    kind = load_task_type(task)
+    numbers = range(1, kind.practice_pictures + 1)
+    pictures = {number: static(f"participant/practice/{number}.svg") for number in numbers}
+    return {
+        **_describe_place(visit, task, "practice_answers", "practice_finish"),
+        "items": [{"id": n, "picture": url, "thumbnail": url} for n, url in pictures.items()],
+        "aspect": 1,
+        "answers": [],
+        "sequence": 0,
+        **kind.describe_practice(numbers),
+    }
+
+
+def _describe_place(visit: Visit, task: Task, answers: str, finish: str) -> dict[str, Any]:
+    urls = {"page": "page", "answers": answers, "finish": finish}
+    # The dictionary is English, and would "mend" the words of any other language.
+    if task.settings.get("suggestions") and visit.participant.population.language == "en":
+        urls["suggest"] = "suggest"
+    return {"position": task.position, "urls": {k: visit.locate(name) for k, name in urls.items()}}
