@@ -76,6 +76,7 @@ def test_a_participant_does_all_three_tasks_and_sees_no_category_before_the_thir
     finish_steps(page)
 
     expect(page.locator("#code")).to_have_text(participant.code)
+    page.wait_for_load_state()
     press(page, "Copy code")
     expect(page.get_by_text("Copied.")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == participant.code
