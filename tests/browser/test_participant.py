@@ -103,6 +103,7 @@ def test_a_participant_does_all_three_tasks_and_sees_no_category_before_the_thir
 
     page.unroute_all(behavior="wait")
     page.go_back()
+    page.go_forward()
     expect(page.locator("#code")).to_have_text(participant.code)
 
 
