@@ -1,10 +1,10 @@
 """Asking for a new version of a study's result: by hand, by an edit, or as answers come in."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from analysis.methods.edits import Edit, apply_edits, read_edits
 from analysis.methods.errors import AnalysisError
@@ -20,10 +20,35 @@ KIND = "analyse_study"
 GROWTH_PEOPLE, GROWTH_SHARE = 10, 0.2
 
 
+@dataclass(frozen=True)
+class Freshness:
+    """What the latest result lacks, and the last analysis if it is under way or has failed."""
+
+    latest: Result | None
+    new_people: int
+    new_edits: int
+    job: Job | None
+
+
+def assess_freshness(study: Study) -> Freshness:
+    latest = study.results.first()
+    job = list_jobs(study).filter(kind=KIND).first()
+    since = latest.read_at if latest else study.created_at
+    return Freshness(
+        latest=latest,
+        new_people=_list_counted(study).filter(participant__finished_at__gt=since).count(),
+        new_edits=study.overrides.filter(number__gt=latest.last_edit if latest else 0).count(),
+        job=job if job and job.state != Job.State.DONE else None,
+    )
+
+
+def _list_counted(study: Study) -> QuerySet[Claim]:
+    return Claim.objects.filter(slot__population__study=study, counted=True)
+
+
 def start_analysis(study: Study, author: str = "", **settings: str) -> Job:
     """`settings`, the method and the cleaning, stay with the study."""
-    counted = Claim.objects.filter(slot__population__study=study, counted=True)
-    if not counted.exists() and not study.evaluations.exists():
+    if not _list_counted(study).exists() and not study.evaluations.exists():
         raise AnalysisError("There is nothing to analyse until a participant has finished.")
     if settings:
         study.analysis_settings |= settings
@@ -92,7 +117,7 @@ def refresh_results() -> None:
         if last and last.is_open:
             continue
         since = (last and last.started_at) or study.created_at
-        counted = Claim.objects.filter(slot__population__study=study, counted=True)
+        counted = _list_counted(study)
         new, total = counted.filter(participant__finished_at__gt=since).count(), counted.count()
         ended = (
             study.state == Study.State.CLOSED

@@ -7,17 +7,21 @@ from PIL.Image import Image as Picture
 from annotation.datasets.models import Image
 from annotation.datasets.pictures import open_picture
 from annotation.studies.models import Study
-from inference.availability import ModelError
+from inference.availability import DEFAULT_MODEL, ModelError
 from inference.models import Evaluation, Prediction
 from inference.predicting import Predictor
 from jobs.models import Job
 from jobs.queueing import start_job
 from jobs.running import Attempt
 
+MAX_NAME_LENGTH = 200
+
 
 def start_evaluation(study: Study, model: str) -> Job:
     if study.state == Study.State.DRAFT:
         raise ModelError("Launch the study first: until then its images can still change.")
+    if not 0 < len(model) <= MAX_NAME_LENGTH:
+        raise ModelError(f"Give the name of a timm model, such as {DEFAULT_MODEL}.")
     return start_job(
         "evaluate_model", study, f"Run {model} on {study}", study_id=study.pk, model=model
     )

@@ -11,6 +11,7 @@ from django.core.files import File
 from annotation.datasets.sources import MAX_FILE_BYTES, SourceError
 
 MAX_UPLOAD_BYTES = 10 * 10**9
+TOO_LARGE = f"An upload can be at most {MAX_UPLOAD_BYTES // 10**9} GB. Leave some pictures out."
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from accounts.errors import UserError
 from annotation.datasets.models import Dataset
-from annotation.studies.models import Population, Study, Task
-from annotation.studies.plans import Plan
+from annotation.studies.models import Study, Task
+from annotation.studies.plans import MAX_BATCH, Plan
 from jobs.models import Job
 from jobs.queueing import start_job
 
@@ -51,21 +51,29 @@ def create_study(
 def start_design(study: Study, plan: Plan) -> Job:
     """Until the job has dealt the new slots, the study has no design and can't be launched."""
     lock_draft(study)
+    if (batch := plan.batch_categories * plan.batch_images) > MAX_BATCH:
+        raise UserError(f"That is {batch:,} pictures a person. The limit is {MAX_BATCH}.")
     # Through JSON, so that the plan equals the one that the job reads back.
     study.plan, study.design = json.loads(json.dumps(asdict(plan))), None
     study.save(update_fields=["plan", "design"])
     return start_job("design_study", study, f"Design {study}", study_id=study.pk, plan=study.plan)
 
 
+@transaction.atomic
+def revise_study(study: Study, name: str, populations: Mapping[str, str], seed: int) -> None:
+    """Change a draft, which must be designed again after."""
+    set_populations(study, populations)
+    study.name, study.seed = name, seed
+    study.save(update_fields=["name", "seed"])
+
+
 def set_populations(study: Study, populations: Mapping[str, str]) -> None:
-    """A draft's slots go with its populations, so it must be designed again after."""
+    """A population whose name stays keeps its links. The draft must be designed again after."""
     lock_draft(study)
-    study.populations.all().delete()
+    study.populations.exclude(name__in=list(populations)).delete()
     Study.objects.filter(pk=study.pk).update(design=None)
-    Population.objects.bulk_create(
-        Population(study=study, name=name, language=language)
-        for name, language in populations.items()
-    )
+    for name, language in populations.items():
+        study.populations.update_or_create(name=name, defaults={"language": language})
 
 
 def lock_draft(study: Study) -> None:

@@ -1,0 +1,82 @@
+"""Editing a transform: the number of clusters, an image's category, a category's name."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.http import HttpResponse
+
+from analysis.methods.edits import find_cluster_count
+from analysis.versions import (
+    assess_freshness,
+    find_label_set,
+    list_current_labels,
+    list_edits,
+    record_edits,
+)
+from annotation.datasets.models import Image
+from annotation.studies.models import Study
+from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
+
+CATEGORIES_ON_A_PAGE = 20
+
+
+@dataclass(frozen=True)
+class Pile:
+    """A new category. `sources` counts its images by their old category."""
+
+    label: str
+    images: list[Image]
+    sources: list[tuple[str, int]]
+
+
+@page(Study)
+def show_categories(request: Request, study: Study) -> HttpResponse:
+    population = read_text(request, "population")
+    freshness = assess_freshness(study)
+    standing = list_edits(study)
+    context = {
+        "study": study,
+        "tab": "categories",
+        "freshness": freshness,
+        "population": population,
+        "history": study.overrides.filter(population=population).exclude(action="name").reverse(),
+        "standing": {edit.number for edit in standing},
+        "clusters": find_cluster_count([e for e in standing if e.population == population]),
+    }
+    if label_set := find_label_set(study, population):
+        labels = list_current_labels(label_set)
+        order = sorted(Counter(labels.values()).items(), key=lambda pair: (-pair[1], pair[0]))
+        names = [label for label, _ in order]
+        rows = paginate(request, names, CATEGORIES_ON_A_PAGE)
+        alike = study.label_sets.filter(version=label_set.version).order_by("population")
+        context |= {
+            "label_set": label_set,
+            "labels": names,
+            "rows": rows,
+            "piles": lambda: _gather(study, labels, list(rows)),
+            "populations": alike.values_list("population", flat=True),
+        }
+    # Moves and renames show at once. Only new clusters change what the page holds.
+    recut = study.overrides.filter(action__in=("clusters", "undo")).last()
+    waiting = recut and freshness.latest and recut.number > freshness.latest.last_edit
+    return render_live(request, "categories", context, edition=(bool(label_set), bool(waiting)))
+
+
+def _gather(study: Study, labels: dict[str, str], shown: list[str]) -> list[Pile]:
+    piles: dict[str, list[Image]] = {label: [] for label in shown}
+    for image in study.images.select_related("category").order_by("category__name", "name"):
+        if (label := labels.get(image.name)) in piles:
+            piles[label].append(image)
+    return [
+        Pile(label, images, Counter(image.category.name for image in images).most_common())
+        for label, images in piles.items()
+    ]
+
+
+@action(Study)
+def edit(request: Request, study: Study) -> str:
+    kind, value = read_text(request, "action"), read_text(request, "value")
+    subjects = [""] if kind == "clusters" else request.POST.getlist("subject")
+    changes = [(subject, value) for subject in subjects]
+    record_edits(study, request.user.username, read_text(request, "population"), kind, changes)
+    return "Your edit is saved, and a new version of the results is being made."

@@ -1,0 +1,108 @@
+"""Datasets: the list, the upload, and one dataset's pictures."""
+
+from pathlib import PurePath
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.files import File
+from django.db.models import Count, OuterRef, Prefetch, Subquery
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.access import find_own_team, list_visible
+from accounts.errors import UserError
+from annotation.datasets.deleting import delete_dataset
+from annotation.datasets.importing import start_zip_import
+from annotation.datasets.models import Dataset, Image
+from annotation.datasets.storing import send_image
+from annotation.datasets.uploads import MAX_UPLOAD_BYTES, TOO_LARGE, zip_uploaded_folder
+from crtstudy.dashboard.pages import Request, action, page, paginate, read_count, render_live
+from jobs.queueing import list_jobs
+
+PICTURES_IN_A_ROW = 8
+SKIPPED_SHOWN = 200
+
+
+class UploadForm(forms.Form):
+    """Either `archive`, or the `listing` and `contents` that the page makes of a folder."""
+
+    name = forms.CharField(
+        max_length=200, required=False, help_text="Left empty, it is the folder's or the zip's."
+    )
+    archive = forms.FileField(required=False)
+    listing = forms.FileField(required=False)
+    contents = forms.FileField(required=False, allow_empty_file=True)
+
+
+@page()
+def list_datasets(request: Request) -> HttpResponse:
+    theirs = Image.objects.filter(dataset=OuterRef("pk"))
+    datasets = list_visible(Dataset, request.user).annotate(
+        image_count=Count("images"),
+        category_count=Count("images__category", distinct=True),
+        cover=Subquery(theirs.order_by("pk").values("key")[:1]),
+    )
+    rows = paginate(request, datasets.order_by("-pk"))
+    return render(request, "dashboard/datasets.html", {"rows": rows})
+
+
+@page()
+def upload(request: Request) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        try:
+            return redirect("dashboard:dataset", _import(request, **form.cleaned_data).pk)
+        except UserError as error:
+            form.add_error(None, str(error))
+    context = {"form": form, "limit": MAX_UPLOAD_BYTES, "too_large": TOO_LARGE}
+    return render(request, "dashboard/upload.html", context)
+
+
+def _import(
+    request: Request, name: str, archive: File | None, listing: File | None, contents: File | None
+) -> Dataset:
+    team = find_own_team(request.user)
+    if archive:
+        return start_zip_import(team, name or PurePath(archive.name or "").stem[:200], archive)
+    if not (listing and contents):
+        raise UserError("Choose a folder or a zip.")
+    with zip_uploaded_folder(listing, contents) as packed:
+        return start_zip_import(team, name or "Pictures", packed)
+
+
+@page(Dataset)
+def show_dataset(request: Request, dataset: Dataset) -> HttpResponse:
+    context = {"dataset": dataset, "jobs": list(list_jobs(dataset))}
+    if dataset.ready:
+        context |= _describe_pictures(request, dataset)
+    return render_live(request, "dataset", context, edition=dataset.ready)
+
+
+def _describe_pictures(request: Request, dataset: Dataset) -> dict:
+    categories = dataset.categories.annotate(size=Count("images")).order_by("name")
+    described = {
+        "images": dataset.images.count(),
+        "categories": dataset.categories.count(),
+        "skipped": dataset.skipped.all()[:SKIPPED_SHOWN],
+        "skipped_count": dataset.skipped.count(),
+        "studies": dataset.studies.all(),
+    }
+    if chosen := categories.filter(pk=read_count(request, "category")).first():
+        pictures = paginate(request, chosen.images.order_by("name"), 120)
+        return described | {"category": chosen, "rows": pictures}
+    first = Image.objects.order_by("name")[:PICTURES_IN_A_ROW]
+    samples = Prefetch("images", first, to_attr="samples")
+    return described | {"rows": paginate(request, categories.prefetch_related(samples), 25)}
+
+
+@page(Dataset)
+def send_thumbnail(request: Request, dataset: Dataset, key: UUID) -> HttpResponseBase:
+    return send_image(get_object_or_404(dataset.images, key=key), small=True)
+
+
+@action(Dataset)
+def delete(request: Request, dataset: Dataset) -> HttpResponse:
+    delete_dataset(dataset)
+    messages.success(request, f"{dataset} has been deleted.")
+    return redirect("dashboard:datasets")

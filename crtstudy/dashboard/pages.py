@@ -1,0 +1,125 @@
+"""What the dashboard's views share: signing in, fetching with authority, errors, live parts."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from accounts.access import can_edit, fetch
+from accounts.errors import UserError
+from accounts.models import User
+
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A request from someone who has signed in. `editable` is of the thing that the URL names."""
+
+    user: User
+    editable: bool
+
+
+def page(model: type[Model] | None = None) -> Callable[[View], View]:
+    """Require a login; with a model, hand the view the row that `pk` names.
+
+    Only those who may change the row can POST to it.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guard(request: Request, pk: int = 0, **arguments: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                # A poll would otherwise put the sign-in form in the middle of its page.
+                if _is_poll(request):
+                    return HttpResponseClientRefresh()
+                return redirect_to_login(request.get_full_path())
+            if model is None:
+                return view(request, **arguments)
+            found = fetch(model, request.user, pk, edit=request.method not in ("GET", "HEAD"))
+            request.editable = can_edit(request.user, found.serializable_value("team"))
+            return view(request, found, **arguments)
+
+        return guard
+
+    return decorate
+
+
+def action(model: type[Model] | None = None) -> Callable[[Callable[..., Any]], View]:
+    """A button. It returns a response, or a message to show on the page that it was pressed on."""
+
+    def decorate(view: Callable[..., Any]) -> View:
+        @wraps(view)
+        def run(request: Request, *subject: Model, **arguments: Any) -> HttpResponseBase:
+            try:
+                outcome = view(request, *subject, **arguments)
+            except UserError as error:
+                messages.error(request, str(error))
+                return _go_back(request)
+            if isinstance(outcome, HttpResponseBase):
+                return outcome
+            messages.success(request, outcome)
+            return _go_back(request)
+
+        return page(model)(require_POST(run))
+
+    return decorate
+
+
+def _go_back(request: HttpRequest) -> HttpResponse:
+    origin = request.headers.get("Referer", "")
+    ours = url_has_allowed_host_and_scheme(origin, {request.get_host()})
+    return redirect(origin if ours else settings.LOGIN_REDIRECT_URL)
+
+
+def render_live(
+    request: Request, name: str, context: dict[str, Any], edition: object = None
+) -> HttpResponse:
+    """Render `NAME.html`, whose part `NAME_live.html` keeps itself up to date.
+
+    A poll that would change nothing gets no content, so that nothing moves under the pointer.
+    When `edition` changes, the rest of the page is out of date too, and all of it is loaded again.
+    """
+    part = f"dashboard/{name}_live.html"
+    steady = render_to_string(part, context | {"request": request, "csrf_token": "steady"})
+    digest = f"{edition}:{hashlib.sha256(steady.encode()).hexdigest()[:16]}"
+    context = context | {"live_part": part, "live_digest": digest}
+    if not _is_poll(request):
+        return render(request, f"dashboard/{name}.html", context)
+    seen = request.headers["Live-Digest"]
+    if seen == digest:
+        return HttpResponse(status=204)
+    if not seen.startswith(f"{edition}:"):
+        return HttpResponseClientRefresh()
+    return render(request, "dashboard/parts/live.html", context)
+
+
+def _is_poll(request: HttpRequest) -> bool:
+    return "Live-Digest" in request.headers
+
+
+def paginate(request: HttpRequest, rows: QuerySet | Sequence, size: int = 50) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def read_text(request: HttpRequest, name: str) -> str:
+    """A field of the query or the form. PostgreSQL refuses a NUL even in a search."""
+    sent = request.POST if request.method == "POST" else request.GET
+    return sent.get(name, "").replace("\0", "").strip()
+
+
+def read_count(request: HttpRequest, name: str) -> int:
+    """Anything but a whole number is 0, which every caller refuses in its own words."""
+    text = read_text(request, name)
+    return int(text) if text.isdecimal() and len(text) < 10 else 0

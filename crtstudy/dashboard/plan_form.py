@@ -1,0 +1,129 @@
+"""The form in which a researcher says what a study should be."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from analysis.methods.layouts import MAX_POPULATIONS
+from annotation.datasets.models import Dataset
+from annotation.studies.plans import Plan
+
+LARGEST = 1_000_000
+
+
+def _count(label: str, help_text: str, *, required: bool = True) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=label,
+        help_text=help_text,
+        min_value=1,
+        max_value=LARGEST,
+        required=required,
+        widget=forms.NumberInput({} if required else {"placeholder": "computed"}),
+    )
+
+
+def _number(label: str, help_text: str, low: float, high: float) -> forms.FloatField:
+    return forms.FloatField(label=label, help_text=help_text, min_value=low, max_value=high)
+
+
+class PlanForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="Participants never see it.")
+    choice = forms.ChoiceField(
+        label="Which categories",
+        widget=forms.RadioSelect,
+        choices={
+            "random": "At random",
+            "rarest": "The rarest words and a few common ones, as in the paper",
+            "hand": "The ones that I tick",
+        },
+    )
+    branch = forms.CharField(
+        label="Only kinds of",
+        max_length=100,
+        required=False,
+        help_text="Optional: an English noun such as “bird”, looked up in WordNet.",
+    )
+    chosen = forms.MultipleChoiceField(
+        label="Categories", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    batch_categories = _count("Categories per person", "How many one participant sees.")
+    batch_images = _count("Images of each", "40 to 48 in all fill a laptop's screen.")
+    dealing = forms.ChoiceField(
+        label="Batches",
+        widget=forms.RadioSelect,
+        choices={
+            "overlapping": "Overlapping: dealt afresh in each round, so more pictures are compared",
+            "fixed": "Fixed, as in the paper: pictures of different batches are never compared",
+        },
+    )
+    categories = _count("Categories", "In the whole study.", required=False)
+    images_per_category = _count("Images per category", "In the whole study.", required=False)
+    observations = _count("Observations per image", "People who see each one.", required=False)
+    category_effect = _number("Category effect", "Cohen's h. Smaller needs more.", 0.01, 3.14)
+    image_effect = _number("Image effect", "Cohen's w. Smaller needs more.", 0.01, 10)
+    alpha = _number("Significance level", "The risk of a false finding.", 1e-6, 0.5)
+    power = _number("Power", "The chance of finding a true effect.", 0.02, 0.9999)
+    minimum_success = _number("Minimum success rate", "Agreement that is too low.", 0, 0.99)
+    expected_success = _number("Expected success rate", "Agreement that you expect.", 0.01, 1)
+    seed = forms.IntegerField(
+        min_value=0, max_value=2**31 - 1, help_text="The same seed draws the same images."
+    )
+
+    def __init__(self, dataset: Dataset, data: Any, plan: Plan, **initial: object) -> None:
+        super().__init__(data, initial=asdict(plan) | initial)
+        chosen = self.fields["chosen"]
+        assert isinstance(chosen, forms.MultipleChoiceField)
+        chosen.choices = [(n, n) for n in dataset.categories.values_list("name", flat=True)]
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if given.get("choice") == "hand" and not given.get("chosen"):
+            self.add_error("chosen", "Tick at least one category.")
+
+    def list_advanced(self) -> list[forms.BoundField]:
+        names = list(self.fields)
+        return [self[name] for name in names[names.index("category_effect") :]]
+
+    @property
+    def plan(self) -> Plan:
+        return Plan.from_json({f.name: self.cleaned_data[f.name] for f in fields(Plan)})
+
+
+class PopulationForm(forms.Form):
+    name = forms.CharField(label="Population", max_length=100, required=False)
+    language = forms.ChoiceField(choices=settings.LANGUAGES, initial="en")
+
+
+class PopulationForms(forms.BaseFormSet):
+    def clean(self) -> None:
+        if any(self.errors):
+            return
+        names = [name.casefold() for name, _ in self._list_named()]
+        if not names:
+            raise forms.ValidationError("Name at least one population, such as “everyone”.")
+        if len(set(names)) < len(names):
+            raise forms.ValidationError("Give each population a name of its own.")
+
+    def _list_named(self) -> list[tuple[str, str]]:
+        rows = [form.cleaned_data for form in self.forms]
+        return [(row["name"], row["language"]) for row in rows if row.get("name")]
+
+    @property
+    def languages(self) -> dict[str, str]:
+        return dict(self._list_named())
+
+
+def make_population_forms(data: Any, languages: dict[str, str]) -> PopulationForms:
+    factory = forms.formset_factory(
+        PopulationForm,
+        PopulationForms,
+        extra=MAX_POPULATIONS,
+        max_num=MAX_POPULATIONS,
+        validate_max=True,
+    )
+    initial = [{"name": name, "language": language} for name, language in languages.items()]
+    made = factory(data, initial=initial, prefix="populations")
+    assert isinstance(made, PopulationForms)
+    return made

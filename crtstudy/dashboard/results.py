@@ -1,0 +1,65 @@
+"""A study's results, which are the report's own content."""
+
+from functools import partial
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.safestring import SafeString, mark_safe
+
+from analysis.models import Result
+from analysis.versions import assess_freshness, start_analysis
+from annotation.studies.follow_ups import create_preference_study
+from annotation.studies.models import Study
+from crtstudy.dashboard.pages import Request, action, page, read_count, read_text, render_live
+from crtstudy.downloads import send_result_file
+
+DOWNLOADS = {
+    "report.html": "Report",
+    "labels.csv": "New labels",
+    "names.csv": "Cleaned names",
+    "results.json": "All figures",
+}
+
+
+@page(Study)
+def show_result(request: Request, study: Study, version: int | None = None) -> HttpResponse:
+    """With no version, the latest; the page then loads itself again when a newer one appears."""
+    freshness = assess_freshness(study)
+    result = get_object_or_404(study.results, version=version) if version else freshness.latest
+    context = {"study": study, "tab": "results", "freshness": freshness, "pinned": bool(version)}
+    if result:
+        context |= {
+            "result": result,
+            # Megabytes, which a poll must not read.
+            "body": partial(_read_body, result),
+            "downloads": {name: text for name, text in DOWNLOADS.items() if name in result.files},
+            "label_sets": study.label_sets.filter(version=result.version).order_by("population"),
+            "versions": study.results.only("version", "study", "author", "read_at", "participants"),
+        }
+    return render_live(request, "results", context, edition=result and result.version)
+
+
+def _read_body(result: Result) -> SafeString:
+    """The report's templates escaped what people typed when they wrote this."""
+    return mark_safe(result.read_file(Result.BODY).decode())
+
+
+@page(Study)
+def send_file(request: Request, study: Study, version: int, name: str) -> HttpResponseBase:
+    return send_result_file(study, version, name)
+
+
+@action(Study)
+def analyse(request: Request, study: Study) -> str:
+    given = {name: read_text(request, name) for name in ("method", "cleaning")}
+    start_analysis(study, request.user.username, **{k: v for k, v in given.items() if v})
+    return "The analysis has started."
+
+
+@action(Study)
+def follow_up(request: Request, study: Study) -> HttpResponse:
+    label_set = get_object_or_404(study.label_sets, pk=read_count(request, "labels"))
+    made = create_preference_study(label_set)
+    messages.success(request, "The follow-up study is ready to launch.")
+    return redirect("dashboard:study", made.pk)

@@ -1,0 +1,92 @@
+"""Studies: the list, one study's overview, and its state."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db.models import Count, Exists, OuterRef, Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from accounts.access import list_visible
+from accounts.errors import UserError
+from annotation.datasets.models import Dataset
+from annotation.recruitment.models import Participant
+from annotation.recruitment.progress import measure_progress
+from annotation.studies.lifecycle import change_state
+from annotation.studies.models import Study
+from crtstudy.dashboard.curves import draw_settling
+from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
+from crtstudy.downloads import send_study_folder
+from jobs.queueing import list_jobs
+
+JOBS_SHOWN = 5
+CATEGORIES_SHOWN = 60
+CHANGES = {
+    "running": "The study is open to participants.",
+    "paused": "The study is paused. People who have started can finish.",
+    "closed": "The study is closed. People who have started can finish.",
+}
+
+
+@page()
+def list_studies(request: Request) -> HttpResponse:
+    simulated = Participant.objects.filter(
+        population__study=OuterRef("pk"), role=Participant.Role.SIMULATED
+    )
+    studies = list_visible(Study, request.user).annotate(
+        slot_count=Count("populations__slots", distinct=True),
+        counted=Count(
+            "populations__slots", filter=Q(populations__slots__claims__counted=True), distinct=True
+        ),
+        simulated=Exists(simulated),
+    )
+    context = {
+        "rows": paginate(request, studies.select_related("dataset").order_by("-pk")),
+        "has_dataset": list_visible(Dataset, request.user).filter(ready=True).exists(),
+    }
+    return render(request, "dashboard/studies.html", context)
+
+
+@page(Study)
+def show_study(request: Request, study: Study) -> HttpResponse:
+    result = study.results.first()
+    progress = measure_progress(study)
+    names = study.categories.values_list("name", flat=True)
+    context = {
+        "study": study,
+        "tab": "overview",
+        "progress": progress,
+        "people_needed": sum(population.slots for population in progress),
+        "category_names": list(names[:CATEGORIES_SHOWN]),
+        # Rounded down, so that nearly all never reads as all.
+        "pairs_met": f"{int((study.design or {}).get('pairs_met', 0) * 1000) / 10:g}%",
+        "result": result,
+        "curves": [draw_settling(*pair) for pair in result.settling.items()] if result else [],
+        "jobs": list(list_jobs(study)[:JOBS_SHOWN]),
+        "follow_ups": list(Study.objects.filter(source__study=study)),
+        "local_url": settings.PUBLIC_URL if _is_local(settings.PUBLIC_URL) else "",
+    }
+    return render_live(request, "study", context, edition=study.state)
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@action(Study)
+def set_state(request: Request, study: Study) -> str:
+    state = read_text(request, "state")
+    if state not in CHANGES:
+        raise UserError("A study can be set running, paused or closed.")
+    change_state(study, Study.State(state))
+    return CHANGES[state]
+
+
+@page(Study)
+def send_folder(request: Request, study: Study) -> HttpResponseBase:
+    return send_study_folder(study)

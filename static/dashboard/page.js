@@ -1,0 +1,49 @@
+// The small behaviours that any dashboard page can ask for with a data attribute.
+
+function showLocalTimes() {
+  const format = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  for (const time of document.querySelectorAll("time")) time.textContent = format.format(new Date(time.dateTime));
+}
+
+async function copy(button) {
+  const text = button.dataset.copy;
+  // There is no clipboard on plain HTTP, as on a lab's network.
+  if (!navigator.clipboard) return prompt("Copy this:", text);
+  await navigator.clipboard.writeText(text);
+  const label = [...button.childNodes];
+  button.textContent = "Copied";
+  button.disabled = true;
+  setTimeout(() => {
+    button.replaceChildren(...label);
+    button.disabled = false;
+  }, 1200);
+}
+
+function addRow(button) {
+  const [next, ...rest] = button.closest("[data-rows]").querySelectorAll(":scope > [hidden]");
+  button.hidden = !rest.length;
+  if (!next) return;
+  next.hidden = false;
+  next.querySelector("input:not([type=hidden]), textarea").focus();
+}
+
+addEventListener("click", ({ target }) => {
+  if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
+  if (target.closest("[data-add-row]")) addRow(target.closest("[data-add-row]"));
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});
+
+addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// The browser can't point at a mistake inside a closed fold, and would refuse without a word.
+addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
+
+addEventListener("htmx:beforeRequest", (event) => document.hidden && event.preventDefault());
+addEventListener("htmx:afterRequest", (event) => {
+  document.getElementById("offline").hidden = Boolean(event.detail.successful);
+});
+addEventListener("htmx:afterSwap", showLocalTimes);
+showLocalTimes();

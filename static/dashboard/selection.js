@@ -1,0 +1,18 @@
+// A form that acts on ticked boxes appears once there are some, and says how many.
+
+const form = document.querySelector("[data-selection]");
+const boxes = [...(form?.elements ?? [])].filter((box) => box.type === "checkbox");
+
+function count() {
+  const ticked = boxes.filter((box) => box.checked).length;
+  form.hidden = !ticked;
+  form.querySelector("output").value = ticked;
+}
+
+if (form) {
+  addEventListener("change", ({ target }) => {
+    if ("selectAll" in target.dataset) for (const box of boxes) box.checked = target.checked;
+    count();
+  });
+  addEventListener("pageshow", count);
+}

@@ -1,0 +1,157 @@
+import io
+import json
+import zipfile
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from accounts.errors import UserError
+from accounts.models import Team
+from annotation.datasets import sources
+from annotation.datasets.deleting import delete_dataset
+from annotation.datasets.importing import start_folder_import, start_zip_import
+from annotation.datasets.models import Dataset
+from annotation.datasets.uploads import zip_uploaded_folder
+from jobs.queueing import retry_job
+from tests.support.jobs import run_jobs, run_next_job
+from tests.support.studies import make_dataset, make_running_study, picture_bytes
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def team():
+    return Team.objects.create(name="Lab")
+
+
+def draw(*paths):
+    return {path: picture_bytes(path) for path in paths}
+
+
+def pack(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path, content in files.items():
+            archive.writestr(path, content)
+    return ContentFile(packed.getvalue())
+
+
+def write(folder, files):
+    for path, content in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+    return folder
+
+
+@pytest.fixture(params=["folder", "zip"])
+def load(request, team, tmp_path):
+    def load(files):
+        if request.param == "zip":
+            start_zip_import(team, "Photos", pack(files))
+        else:
+            start_folder_import(team, "Photos", write(tmp_path, files))
+        return run_next_job(), Dataset.objects.get()
+
+    return load
+
+
+def list_images(dataset):
+    return dict(dataset.images.values_list("name", "category__name"))
+
+
+def test_folders_become_categories_whatever_wraps_them(load):
+    files = draw("mine/train/Red_fox/1.JPG", "mine/val/red fox/1.JPG", "mine/val/crème/é.jpeg")
+    clutter = {"__MACOSX/mine/._1.JPG": b"x", "mine/val/Thumbs.db": b"x", "mine/.DS_Store": b"x"}
+    _, dataset = load(files | clutter)
+    assert dataset.ready
+    assert list_images(dataset) == {
+        "train/Red_fox/1.JPG": "Red fox",
+        "val/red fox/1.JPG": "Red fox",
+        "val/crème/é.jpeg": "crème",
+    }
+    assert not dataset.skipped.exists()
+
+
+def test_a_bad_file_is_skipped_with_its_cause_and_the_rest_is_kept(load):
+    bad = {"cat/notes.txt": b"hello", "cat/empty.jpg": b"", "loose.jpg": picture_bytes()}
+    bad["dog/cut.png"] = picture_bytes(kind="PNG")[:60]
+    _, dataset = load(draw("cat/1.jpg", "dog/1.jpg") | bad)
+    assert list_images(dataset) == {"cat/1.jpg": "cat", "dog/1.jpg": "dog"}
+    reasons = dict(dataset.skipped.values_list("name", "reason"))
+    assert reasons.pop("dog/cut.png").startswith("a damaged image")
+    assert reasons == {
+        "cat/notes.txt": "not a JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF image",
+        "cat/empty.jpg": "an empty file",
+        "loose.jpg": "not in a category's folder",
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [({}, "is empty"), (draw("1.jpg", "2.jpg"), "1.jpg is not in a category's folder")],
+)
+def test_nothing_to_import_fails_with_the_cause(load, files, cause):
+    job, dataset = load(files)
+    assert cause in job.error
+    assert not dataset.ready
+
+
+def test_imagenet_ids_become_names_and_its_two_cranes_stay_apart(load):
+    _, dataset = load(draw("n02115913/1.jpg", "n02012849/1.jpg", "n03126707/1.jpg"))
+    assert dict(dataset.categories.values_list("concept", "name")) == {
+        "n02115913": "dhole",
+        "n02012849": "crane",
+        "n03126707": "crane (n03126707)",
+    }
+
+
+def test_stored_names_say_nothing_of_the_category(load):
+    _, dataset = load(draw("dhole/dhole.jpg"))
+    image = dataset.images.get()
+    assert "dhole" not in image.file.name + image.thumbnail.name
+
+
+def test_a_retried_import_keeps_what_it_had_and_adds_nothing_twice(team, tmp_path):
+    dataset = start_folder_import(team, "Photos", write(tmp_path, draw("cat/1.jpg")))
+    job = run_next_job()
+    first = dataset.images.get().key
+    write(tmp_path, draw("cat/2.jpg"))
+    type(job).objects.update(state="failed")
+    retry_job(job)
+    run_jobs()
+    assert dataset.images.count() == 2
+    assert dataset.images.get(name="cat/1.jpg").key == first
+
+
+def test_what_is_no_zip_or_too_large_is_refused_at_once(team, monkeypatch):
+    with pytest.raises(UserError, match="not a zip"):
+        start_zip_import(team, "Photos", ContentFile(b"plain text"))
+    monkeypatch.setattr(sources, "MAX_FILES", 1)
+    with pytest.raises(UserError, match="There are 2 files, and the limit is 1"):
+        start_zip_import(team, "Photos", pack(draw("cat/1.jpg", "cat/2.jpg")))
+    assert not Dataset.objects.exists()
+
+
+def test_a_folder_from_the_browser_must_arrive_whole(team):
+    files = draw("mine/cat/1.jpg", "mine/dog/1.jpg")
+    listing = json.dumps([[path, len(content)] for path, content in files.items()]).encode()
+    contents = b"".join(files.values())
+    with zip_uploaded_folder(ContentFile(listing), ContentFile(contents)) as packed:
+        dataset = start_zip_import(team, "Photos", packed)
+    run_jobs()
+    assert list_images(dataset) == {"cat/1.jpg": "cat", "dog/1.jpg": "dog"}
+    with (
+        pytest.raises(UserError, match="did not arrive whole"),
+        zip_uploaded_folder(ContentFile(listing), ContentFile(contents[:-1])),
+    ):
+        pass
+
+
+def test_deleting_a_dataset_removes_its_files_unless_a_study_uses_it():
+    unused, used = make_dataset(), make_running_study().dataset
+    paths = [dataset.images.first().file.name for dataset in (unused, used)]
+    delete_dataset(unused)
+    with pytest.raises(UserError, match="A study uses this dataset"):
+        delete_dataset(used)
+    assert [default_storage.exists(path) for path in paths] == [False, True]

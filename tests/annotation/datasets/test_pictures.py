@@ -1,0 +1,55 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from annotation.datasets import pictures
+from annotation.datasets.pictures import PictureError, encode_picture, open_picture
+from tests.support.shared import DATA
+
+
+def reopen(picture, kind, **options):
+    saved = io.BytesIO()
+    picture.save(saved, kind, **options)
+    return open_picture(saved)
+
+
+@pytest.mark.parametrize(
+    ("picture", "kind", "colour"),
+    [
+        (Image.new("L", (8, 8), 90), "PNG", (90, 90, 90)),
+        (Image.new("I;16", (8, 8), 257 * 90), "PNG", (90, 90, 90)),
+        (Image.new("RGBA", (8, 8), (0, 0, 0, 0)), "PNG", (255, 255, 255)),
+        (Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "TIFF", (255, 0, 0)),
+    ],
+)
+def test_every_mode_looks_as_a_browser_would_show_it(picture, kind, colour):
+    assert reopen(picture, kind).getpixel((4, 4)) == colour
+
+
+def test_a_photo_is_turned_upright_and_loses_its_metadata():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation], exif[ExifTags.Base.ImageDescription] = 6, "a dhole"
+    upright = reopen(Image.new("RGB", (40, 20)), "JPEG", exif=exif, comment="a dhole")
+    stored = encode_picture(upright, 100)
+    assert Image.open(io.BytesIO(stored)).size == (20, 40)
+    assert b"dhole" not in stored
+    assert b"Exif" not in stored
+
+
+def test_too_many_pixels_are_refused(monkeypatch):
+    monkeypatch.setattr(pictures, "MAX_PIXELS", 10**6)
+    with pytest.raises(PictureError, match="larger than 1 megapixels"):
+        reopen(Image.new("1", (1001, 1000)), "PNG")
+
+
+@pytest.mark.realdata
+@pytest.mark.parametrize(
+    ("name", "size"), [("Landscape", (1800, 1200)), ("Portrait", (1200, 1800))]
+)
+def test_each_orientation_tag_gives_the_same_scene(name, size):
+    opened = [open_picture(path) for path in sorted((DATA / "exif").glob(f"{name}*"))]
+    assert {picture.size for picture in opened} == {size}
+    small = np.array([np.asarray(picture.resize((16, 16))) for picture in opened], float)
+    assert np.abs(small - small[0]).mean(axis=(1, 2, 3)).max() < 3

@@ -1,0 +1,11 @@
+import pytest
+
+from tests.support.researching import make_researcher
+
+
+@pytest.fixture
+def team(client, db):
+    """The team of the researcher whom `client` is signed in as."""
+    user, team = make_researcher()
+    client.force_login(user)
+    return team

@@ -1,0 +1,109 @@
+import re
+import subprocess
+import sys
+from dataclasses import asdict
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from analysis.versions import record_edits
+from annotation.recruitment.links import create_links
+from annotation.recruitment.models import Answer
+from annotation.studies.models import Study
+from annotation.studies.plans import Plan
+from tests.support.jobs import run_jobs
+from tests.support.researching import make_analysed_study, make_answered_study, read_text
+from tests.support.shared import ROOT
+from tests.support.studies import make_dataset
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def describe_plan(**changes):
+    plan = {name: value for name, value in asdict(Plan()).items() if value is not None}
+    populations = {"TOTAL_FORMS": 2, "INITIAL_FORMS": 1, "0-name": "everyone"}
+    populations |= {"0-language": "en", "1-language": "en"}
+    named = {f"populations-{name}": value for name, value in populations.items()}
+    return plan | named | {"name": "Mine", "seed": 0} | changes
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"batch_images": 20}, "That is 100 pictures a person. The limit is 60."),
+        ({"choice": "hand"}, "Tick at least one category."),
+        ({"populations-0-name": " "}, "Name at least one population"),
+        ({"populations-1-name": "Everyone"}, "Give each population a name of its own."),
+        ({"power": "nan"}, "Enter a number."),
+    ],
+)
+def test_a_bad_plan_names_the_cause_and_keeps_what_was_typed(client, team, changes, cause):
+    url = f"/datasets/{make_dataset(team).pk}/new-study/"
+    response = client.post(url, describe_plan(**changes))
+    assert cause in read_text(response)
+    assert 'value="Mine"' in response.text
+    assert not Study.objects.exists()
+
+
+def test_a_bad_upload_names_the_cause(client, team):
+    sent = {"archive": SimpleUploadedFile("photos.zip", b"not really")}
+    assert "That file is not a zip" in read_text(client.post("/datasets/new/", sent))
+    assert "Choose a folder or a zip." in read_text(client.post("/datasets/new/"))
+    refused = client.post("/datasets/new/", CONTENT_LENGTH=str(11 * 10**9))
+    assert (refused.status_code, refused.text[:32]) == (413, "An upload can be at most 10 GB. ")
+
+
+def test_a_poll_gets_content_only_when_something_has_changed(client, team):
+    study = make_answered_study(team)
+    url = f"/studies/{study.pk}/"
+    seen = {"Live-Digest": re.search(r'"Live-Digest": "(.*?)"', client.get(url).text)[1]}
+    assert client.get(url, headers=seen).status_code == 204
+    create_links(study.populations.get(), 3)
+    assert "Unused personal links: 3" in read_text(client.get(url, headers=seen))
+    client.logout()
+    assert client.get(url, headers=seen).headers["HX-Refresh"] == "true"
+
+
+def test_what_people_type_stays_text_on_every_page(client, team):
+    study = make_analysed_study(team, populations=(MARKUP, "others"))
+    Study.objects.update(name=MARKUP)
+    Answer.objects.filter(item__task__kind="naming").update(value={"label": MARKUP})
+    record_edits(study, "researcher", "", "name", [(MARKUP, MARKUP)])
+    run_jobs()
+    for tab in ("", "participants/", "models/", "results/", "categories/", "names/"):
+        text = client.get(f"/studies/{study.pk}/{tab}").text
+        assert MARKUP not in text
+        assert "&lt;img src=x" in text
+
+
+def test_simulated_answers_are_marked_wherever_they_show(client, team):
+    study = make_analysed_study(team)
+    tabs = ("", "participants/", "results/", "categories/", "names/")
+    for url in ("/", *(f"/studies/{study.pk}/{tab}" for tab in tabs)):
+        assert "simulated" in read_text(client.get(url)).lower(), url
+
+
+def test_lists_keep_their_number_of_queries_as_they_grow(client, team):
+    study = make_answered_study(team, people=1)
+    urls = ["/", "/datasets/", "/jobs/", f"/studies/{study.pk}/participants/"]
+
+    def count_queries(url):
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(url).status_code == 200
+        return len(queries)
+
+    few = list(map(count_queries, urls))
+    create_links(study.populations.get(), 30)
+    for _ in range(3):
+        make_answered_study(team, people=2)
+    assert list(map(count_queries, urls)) == few
+
+
+def test_a_web_worker_loads_none_of_the_heavy_libraries():
+    script = "import sys, crtstudy.wsgi, crtstudy.urls; print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    loaded = set(run.stdout.split())
+    assert "crtstudy.dashboard.results" in loaded
+    assert not loaded & {"pandas", "scipy", "matplotlib", "nltk", "torch"}

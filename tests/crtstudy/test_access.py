@@ -1,0 +1,66 @@
+"""Every route of the dashboard and the API, as each kind of visitor."""
+
+import pytest
+from django.urls import get_resolver, reverse
+
+from accounts.models import Membership, Role
+from jobs.models import Job
+from tests.support.researching import make_analysed_study, make_researcher, read_text
+
+pytestmark = pytest.mark.django_db
+
+OPEN = {"dashboard:login", "dashboard:logout"}
+# These show only what belongs to the visitor's own teams.
+OWN = {
+    "dashboard:studies",
+    "dashboard:datasets",
+    "dashboard:upload",
+    "dashboard:jobs",
+    "dashboard:tokens",
+    "dashboard:revoke-token",
+    "api:study-list",
+}
+
+
+def list_routes():
+    """Each route's name, with the names of its arguments."""
+    for namespace in ("dashboard", "api"):
+        _, resolver = get_resolver().namespace_dict[namespace]
+        for name, (forms, *_) in resolver.reverse_dict.items():
+            if isinstance(name, str):
+                yield f"{namespace}:{name}", forms[0][0], forms[0][1]
+
+
+def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
+    owner, team = make_researcher()
+    study = make_analysed_study(team)
+    outsider, _ = make_researcher("outsider")
+    viewer, _ = make_researcher("viewer")
+    Membership.objects.create(user=viewer, team=team, role=Role.VIEWER)
+    keys = {"datasets": study.dataset_id, "studies": study.pk, "jobs": Job.objects.first().pk}
+    values = {"key": study.images.first().key, "version": 1, "name": "labels.csv"}
+    values["person"] = study.populations.get().participants.first().pk
+    values["population"] = study.populations.get().pk
+    tokens = study.populations.get().participants.values_list("token", flat=True)
+
+    for name, pattern, arguments in list_routes():
+        if name in OPEN:
+            continue
+        given = values | {"pk": keys.get(pattern.split("/")[0])}
+        url = reverse(name, kwargs={argument: given[argument] for argument in arguments})
+        client.logout()
+        for response in (client.get(url), client.post(url)):
+            assert response.status_code == 401 or response.url.startswith("/sign-in/"), name
+        client.force_login(outsider)
+        if name in OWN:
+            assert "Wildlife" not in read_text(client.get(url)), name
+            continue
+        assert client.get(url).status_code == 404, name
+        assert client.post(url).status_code in (404, 405), name
+        client.force_login(viewer)
+        seen = client.get(url, follow=True)
+        assert seen.status_code in (200, 405), name
+        assert not any(token.encode() in seen.getvalue() for token in tokens), name
+        assert client.post(url).status_code == (405 if name.startswith("api") else 403), name
+        client.force_login(owner)
+        assert client.post(url).status_code in (200, 302, 404, 405), name

@@ -1,0 +1,62 @@
+"""The demo as a user runs it: gunicorn, Celery workers and a real model."""
+
+import json
+import shutil
+from urllib.request import urlopen
+
+import pytest
+
+from crtstudy.demo.pictures import write_pictures
+from tests.support.shared import DATA
+from tests.support.site import run_command, run_site, wait_for
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    write_pictures(folder, 2, seed=0)
+    for kind in sorted(folder.iterdir())[3:]:
+        shutil.rmtree(kind)
+    return folder
+
+
+def test_it_serves_stops_whole_and_builds_nothing_the_second_time(tmp_path, photos):
+    for builds in (True, False):
+        with run_site(tmp_path / "home", "demo", "--images", photos) as site:
+            assert ("simulated crowd…" in site.output) == builds
+            assert "without a model" not in site.output
+            assert b"Sign in" in urlopen(site.read("Dashboard")).read()
+            assert b"Welcome" in urlopen(site.read("Participant link")).read()
+            assert site.interrupt() == 0
+            wait_for(lambda: not site.has_survivors(), 10)
+
+
+def test_without_the_weights_it_says_so_and_completes_the_rest(tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "no-weights")}
+    run = run_command(tmp_path / "home", "demo", "--out", tmp_path / "out", **offline)
+    assert run.returncode == 0, run.stderr
+    assert "The demo goes on without a model. The weights of resnet50" in run.stdout
+    results = json.loads((tmp_path / "out/results.json").read_text())
+    assert results["simulated"]
+    assert "models" not in results
+    guitars = {"label": "guitar", "categories": ["acoustic guitar", "electric guitar"]}
+    assert guitars in results["transform"]["merges"]
+
+
+def test_a_folder_with_no_pictures_fails_in_one_line(tmp_path):
+    (tmp_path / "empty").mkdir()
+    arguments = ("demo", "--images", tmp_path / "empty", "--out", tmp_path / "out")
+    run = run_command(tmp_path / "home", *arguments)
+    assert run.returncode == 1
+    (line,) = run.stderr.splitlines()
+    assert "The folder is empty." in line
+
+
+@pytest.mark.realdata
+def test_real_photos_get_real_predictions_beside_the_crowd(tmp_path):
+    arguments = ("demo", "--images", DATA / "photos/grocery", "--out", tmp_path / "out")
+    run = run_command(tmp_path / "home", *arguments)
+    assert run.returncode == 0, run.stderr
+    results = json.loads((tmp_path / "out/results.json").read_text())
+    assert 0.6 < results["models"]["resnet50.a1_in1k"]["before"]["accuracy"] < 0.95
+    assert results["classification"]["individual_accuracy"] > 0.5

@@ -1,0 +1,98 @@
+"""With ResNet-18's real weights."""
+
+import csv
+
+import pytest
+import timm
+import torch
+from django.core.management import CommandError, call_command
+from PIL import Image
+
+from accounts.errors import UserError
+from accounts.models import Team
+from annotation.datasets.importing import start_folder_import
+from annotation.datasets.pictures import open_picture
+from crtstudy.demo.pictures import write_pictures
+from inference import predicting
+from inference.evaluating import start_evaluation
+from tests.support.jobs import run_jobs, run_next_job
+from tests.support.researching import make_draft
+from tests.support.shared import DATA
+from tests.support.studies import make_dataset, make_running_study
+
+MODEL = "resnet18.a1_in1k"
+
+
+@pytest.fixture(scope="module")
+def pictures(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("drawn")
+    write_pictures(folder, 2, seed=1)
+    return folder
+
+
+def guess_plainly(pictures):
+    model = timm.create_model(MODEL, pretrained=True).eval()
+    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    with torch.no_grad():
+        tops = [model(prepare(picture)[None]).argmax().item() for picture in pictures]
+    return [timm.data.ImageNetInfo().index_to_label_name(top) for top in tops]
+
+
+def evaluate(folder, out, model=MODEL):
+    call_command("evaluate", folder, "--model", model, "--out", out)
+    with out.open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.django_db
+def test_a_job_stores_the_guesses_of_a_plain_loop_over_the_stored_pixels(pictures):
+    dataset = start_folder_import(Team.objects.create(), "Drawn", pictures)
+    run_jobs()
+    study = make_running_study(dataset)
+    for name in (MODEL, f"timm/{MODEL}"):
+        start_evaluation(study, name)
+    run_jobs()
+    evaluation = study.evaluations.get()
+    predictions = list(evaluation.predictions.all())
+    plain = guess_plainly(open_picture(p.image.file.open()) for p in predictions)
+    assert [p.guess_concept for p in predictions] == plain
+    assert (len(plain), evaluation.unmatched) == (20, ["dulcimer", "koto"])
+    assert sum(p.category == p.image.category for p in predictions) >= 8
+    assert all(0 < sum(p.probabilities.values()) <= 1 + 1e-6 for p in predictions)
+
+
+@pytest.mark.django_db
+def test_what_keeps_a_model_from_running_is_said_plainly(monkeypatch):
+    with pytest.raises(UserError, match="Launch the study first"):
+        start_evaluation(make_draft(Team.objects.create()), MODEL)
+    study = make_running_study(make_dataset(categories=("Zyx", "Qwv")))
+    start_evaluation(study, "resnet18.a1_in2k")
+    assert f"no pretrained model “resnet18.a1_in2k”. Try {MODEL}" in run_next_job().error
+    start_evaluation(study, MODEL)
+    assert "None of the categories is among the classes" in run_next_job().error
+    monkeypatch.setattr(predicting, "has_cnn_extra", lambda: False)
+    start_evaluation(study, MODEL)
+    assert "needs the “cnn” extra" in run_next_job().error
+
+
+def test_the_command_labels_with_folder_names_and_skips_a_bad_file(pictures, tmp_path, capsys):
+    (pictures / "banjo" / "broken.jpg").write_text("no picture")
+    rows = evaluate(pictures, tmp_path / "predictions.csv")
+    (pictures / "banjo" / "broken.jpg").unlink()
+    assert len(rows) == 20
+    assert {row["label"] for row in rows} <= {p.name for p in pictures.iterdir()} | {"unknown"}
+    assert "Skipped banjo/broken.jpg: not a JPEG" in capsys.readouterr().err
+
+
+def test_the_command_refuses_an_empty_folder(tmp_path):
+    with pytest.raises(CommandError, match="has no category folders"):
+        evaluate(tmp_path, tmp_path / "predictions.csv")
+
+
+@pytest.mark.realdata
+def test_real_photos_get_the_guesses_of_a_plain_loop(tmp_path):
+    folder = DATA / "photos/grocery"
+    rows = evaluate(folder, tmp_path / "predictions.csv")
+    plain = guess_plainly(Image.open(folder / row["image"]).convert("RGB") for row in rows)
+    assert [row["concept"] for row in rows] == plain
+    assert len(rows) == 160

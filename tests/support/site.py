@@ -1,0 +1,85 @@
+"""The product's own commands as real processes, each with a data folder of its own."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from annotation.lexicon import ensure_wordnet
+from tests.support.shared import ROOT
+
+PATIENCE_SECONDS = 600
+
+
+def wait_for(condition, seconds=PATIENCE_SECONDS):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "It did not happen in time"
+        time.sleep(0.1)
+    return found
+
+
+def prepare_command(home, *arguments, **variables):
+    ensure_wordnet()
+    if settings.WORDNET_FOLDER.exists() and not (home / "wordnet").exists():
+        shutil.copytree(settings.WORDNET_FOLDER, home / "wordnet")
+    own = {"CRTSTUDY_HOME": str(home), "DJANGO_SETTINGS_MODULE": "crtstudy.settings"}
+    own |= {"DATABASE_URL": "", "CRTSTUDY_PUBLIC_URL": "", **variables}
+    return {
+        "args": [sys.executable, ROOT / "manage.py", *map(str, arguments)],
+        "env": {name: value for name, value in (os.environ | own).items() if value},
+    }
+
+
+def run_command(home, *arguments, **variables):
+    command = prepare_command(home, *arguments, **variables)
+    return subprocess.run(**command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+
+
+@dataclass
+class Site:
+    process: subprocess.Popen
+    output: str
+
+    def read(self, title):
+        """What the command printed after a title, such as "Password"."""
+        return re.search(rf"{title}: +(\S+)", self.output)[1]
+
+    def interrupt(self):
+        """Ctrl-C, which a terminal sends to the whole group. Returns the exit status."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(60)
+
+    def has_survivors(self):
+        try:
+            os.killpg(self.process.pid, 0)
+        except ProcessLookupError:
+            return False
+        return True
+
+
+@contextmanager
+def run_site(home, *arguments, **variables):
+    """Run `serve` or `demo` on a free port until the block ends."""
+    command = prepare_command(home, *arguments, "--port", 0, **variables)
+    log = home.with_suffix(".log")
+    with log.open("w") as output:
+        process = subprocess.Popen(**command, stdout=output, stderr=output, start_new_session=True)
+    site = Site(process, "")
+    try:
+        wait_for(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
+        site.output = log.read_text()
+        assert process.poll() is None, site.output
+        yield site
+    finally:
+        if process.poll() is None:
+            site.interrupt()
+        if site.has_survivors():
+            os.killpg(process.pid, signal.SIGKILL)
