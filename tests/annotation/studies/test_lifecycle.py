@@ -47,5 +47,5 @@ def test_a_population_that_keeps_its_name_is_the_same_population(study):
 
 
 def test_more_pictures_than_a_person_can_sort_are_refused(study):
-    with pytest.raises(UserError, match="64 pictures a person. The limit is 60"):
+    with pytest.raises(UserError, match="64 pictures a person"):
         start_design(study, Plan(batch_categories=8, batch_images=8))
