@@ -5,12 +5,13 @@ are one concept to them, the next two are another, the sixth falls into two, and
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from analysis.methods.dealing import Dealing, deal_batches
-from analysis.methods.tables import UNKNOWN, StudyTables, make_table
+from analysis.methods.tables import LAYOUTS, UNKNOWN, StudyTables, make_table
 
 CONCEPT_OF_CATEGORY = np.array([0, 0, 0, 1, 1, 2, 4, 5, 6, 7])
 SEPARATED_CATEGORY = 5
@@ -114,6 +115,14 @@ def simulate_study(
 def read_names(tables: StudyTables) -> pd.DataFrame:
     """The names as a cleaner would give them: nothing is misspelt, and rivals are no synonyms."""
     return tables.naming.assign(cleaned=tables.naming["label"], meaning=tables.naming["label"])
+
+
+def write_study_folder(tables: StudyTables, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in LAYOUTS:
+        if len(table := getattr(tables, name)):
+            table.to_csv(folder / f"{name}.csv", index=False)
+    return folder
 
 
 def _pick_words(numbers: np.ndarray) -> np.ndarray:
