@@ -5,7 +5,10 @@ import io
 import math
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
 import charset_normalizer
@@ -28,6 +31,8 @@ def read_rows(
     name: str, content: bytes, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[Row]:
     """Yield each row's line number and its cells, in the order of `required` + `optional`."""
+    if not content.strip():
+        raise TableError(f"{name} is empty. It needs at least the header {','.join(required)}.")
     rows, header = _find_header(name, content, required)
     columns = (*required, *optional)
     if twice := [column for column in columns if header.count(column) > 1]:
@@ -52,7 +57,7 @@ def read_rows(
 
 def read_number(name: str, line: int, column: str, cell: str) -> float:
     """A decimal comma is read as a point, and an empty cell as NaN."""
-    text = cell.strip().replace(",", ".")
+    text = unicodedata.normalize("NFKC", cell).strip().replace(",", ".")
     if text.casefold() in ("", "na", "n/a", "nan", "null", "-"):
         return math.nan
     try:
@@ -100,15 +105,16 @@ def _list_readings(name: str, content: bytes) -> Iterable[Iterator[Row]]:
 
 
 def _read_delimited(name: str, text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    stream = io.StringIO(text, newline="")
+    reader, line, start = read(stream), 1, 0
     try:
         for cells in reader:
-            # A quote that never closes would otherwise swallow the rows after it unnoticed.
-            if reader.line_num > line and any(delimiter in c.partition("\n")[2] for c in cells):
-                raise csv.Error("a cell runs on over the following rows")
+            if reader.line_num > line:
+                # A quote that never closes would otherwise swallow the rows after it unnoticed.
+                next(read(io.StringIO(text[start : stream.tell()], newline=""), strict=True))
             yield line, cells
-            line = reader.line_num + 1
+            line, start = reader.line_num + 1, stream.tell()
     except csv.Error as error:
         raise TableError(f"{name}, line {line}: {error}. Is a quote left open?") from None
 
@@ -116,12 +122,24 @@ def _read_delimited(name: str, text: str, delimiter: str) -> Iterator[Row]:
 def _read_sheets(name: str, content: bytes) -> Iterator[Iterator[Row]]:
     import openpyxl
 
-    try:
+    with _refusing_damage(name):
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
-        raise TableError(f"{name} is not an Excel workbook. Save it again, or as CSV.") from None
     for sheet in workbook.worksheets:
-        yield (
-            (line, [unicodedata.normalize("NFC", "" if c is None else str(c)) for c in cells])
-            for line, cells in enumerate(sheet.iter_rows(values_only=True), 1)
-        )
+        # Some programs record too small a size, and the rows beyond it would be lost.
+        sheet.reset_dimensions()
+        yield _read_sheet(name, sheet.iter_rows(values_only=True))
+
+
+def _read_sheet(name: str, rows: Iterable[Sequence[object]]) -> Iterator[Row]:
+    with _refusing_damage(name):
+        for line, cells in enumerate(rows, 1):
+            yield line, [unicodedata.normalize("NFC", "" if c is None else str(c)) for c in cells]
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    # SyntaxError is what XML parsers raise.
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, OSError):
+        raise TableError(f"{name} is not an Excel workbook. Save it again, or as CSV.") from None

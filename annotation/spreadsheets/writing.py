@@ -11,7 +11,11 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 def protect(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    # The csv module would leave a lone carriage return unquoted, where it ends the row.
+    cell = cell.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def unprotect(cell: str) -> str:

@@ -1,0 +1,100 @@
+import io
+import math
+import zipfile
+
+import openpyxl
+import pytest
+
+from annotation.spreadsheets.reading import TableError, read_number, read_rows
+
+PLAIN = 'image,category\n007,crème brûlée\nNA,"hot, dog"\n'
+ROWS = [["007", "crème brûlée"], ["NA", "hot, dog"]]
+
+
+def read(content, name="images.csv", optional=()):
+    content = content.encode() if isinstance(content, str) else content
+    return [cells for _, cells in read_rows(name, content, ("image", "category"), optional)]
+
+
+def make_workbook(*sheets):
+    workbook, file = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = workbook.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    workbook.save(file)
+    return file.getvalue()
+
+
+def alter_workbook(content, old, new):
+    altered = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(altered, "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(old, new))
+    return altered.getvalue()
+
+
+SAVED_AS = {
+    "a byte order mark": PLAIN.encode("utf-8-sig"),
+    "UTF-16": PLAIN.encode("utf-16"),
+    "Windows": PLAIN.replace("\n", "\r\n").encode("cp1252"),
+    "decomposed accents": PLAIN.replace("è", "e\u0300"),
+    "semicolons": "sep=;\nimage;category\n007;crème brûlée\nNA;hot, dog\n",
+    "tabs": "image\tcategory\n007\tcrème brûlée\nNA\thot, dog",
+    "a title and empty rows": f"My study\n\n{PLAIN},\n\n",
+    "other columns": 'note, Category ,IMAGE\nx,crème brûlée,007\ny,"hot, dog",NA\n',
+    "two files joined": PLAIN.replace("NA", "image,category\nNA"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_reads_a_table_however_it_was_saved(form):
+    assert read(SAVED_AS[form]) == ROWS
+
+
+def test_reads_the_sheet_that_has_the_columns_whatever_size_it_claims():
+    workbook = make_workbook([["Notes"]], [["image", "category"], *ROWS])
+    assert read(workbook, "images.xlsx") == ROWS
+    assert read(alter_workbook(workbook, b'"A1:B3"', b'"A1:B2"'), "images.xlsx") == ROWS
+
+
+def test_an_absent_optional_column_and_a_short_row_are_empty():
+    assert read("image,category\na\n", optional=["concept"]) == [["a", "", ""]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "images.csv is empty"),
+        ("image,kind\na,b\n", "no column “category”.*Its header has: image, kind"),
+        ("image,category,image\n", "two columns called “image”"),
+        ("image,category\na,hot, dog\n", "line 2: more cells"),
+        ('image,category\na,"cat\nb,dog\nc,fox\n', "line 2.*quote left open"),
+        ('image,category\na,"cat\nb,"dog"\nc,fox\n', "line 2.*quote left open"),
+    ],
+)
+def test_refuses_a_broken_table_and_says_where(content, message):
+    with pytest.raises(TableError, match=message):
+        read(content)
+
+
+def test_refuses_a_damaged_workbook():
+    workbook = make_workbook([["image", "category"], *ROWS])
+    for content in (PLAIN, workbook[:-200], alter_workbook(workbook, b"</row>", b"")):
+        with pytest.raises(TableError, match="not an Excel workbook"):
+            read(content, "images.xlsx")
+
+
+@pytest.mark.parametrize("cell", ["0.25", "0,25", "25%", " 2.5e-1", "０．２５"])
+def test_reads_a_number_however_it_is_written(cell):
+    assert read_number("a.csv", 2, "seconds", cell) == 0.25
+
+
+def test_a_missing_number_is_not_zero():
+    assert all(math.isnan(read_number("a.csv", 2, "seconds", cell)) for cell in ("", "NA"))
+
+
+@pytest.mark.parametrize("cell", ["-1", "inf", "#DIV/0!", "1,250.5", "3 s"])
+def test_refuses_what_is_no_plain_number(cell):
+    with pytest.raises(TableError, match=r"a\.csv, line 2: seconds is"):
+        read_number("a.csv", 2, "seconds", cell)
