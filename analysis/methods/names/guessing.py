@@ -17,6 +17,7 @@ OUTNUMBERED = 5
 SHORTEST, LONG, LONGEST = 4, 7, 40
 # Uses in general English. Rarer words ("wen", "gemara") are near a slip more often than meant.
 COMMON = 500_000
+KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
 class Guesser:
@@ -29,7 +30,9 @@ class Guesser:
         self.guess_phrase = cache(self._guess_phrase)
 
     def is_established(self, word: str) -> bool:
-        return self._words.is_listed(word) or self._people.get(word, 0) > 1
+        """Careless people hit the same keys, so several typists don't make a word of "asdf"."""
+        is_shared = self._people.get(word, 0) > 1 and not _is_run_of_keys(word)
+        return is_shared or self._words.is_listed(word)
 
     def split(self, word: str) -> str | None:
         """Two common words, the second a thing, that were run together: "redapple"."""
@@ -116,6 +119,14 @@ class Guesser:
                 names[squash(name)] = name
                 index.create_dictionary_entry(squash(name), 1)
         return index, names
+
+
+def _is_run_of_keys(word: str) -> bool:
+    """Whether it uses just one stretch of neighbouring keys in one row, however often."""
+    keys = set(word)
+    return len(word) >= 3 and any(
+        set(row[start : start + len(keys)]) == keys for row in KEY_ROWS for start in range(len(row))
+    )
 
 
 def _allow_slips(typed: str, in_study: bool = False) -> float:

@@ -66,3 +66,13 @@ def test_a_word_that_no_dictionary_has_stays_if_two_people_typed_it():
 def test_a_slip_that_many_make_is_still_mended():
     names = clean(["skiier", "skiier"], ["skier"] * 10)
     assert set(names["cleaned"]) == {"skier"}
+
+
+@pytest.mark.parametrize("typed", ["asdf", "sdfsdf", "hjkl", "qwer", "zxcv", "jjjj"])
+def test_a_run_of_keys_is_no_name_however_many_type_it(typed):
+    assert set(clean([typed] * 3, [typed] * 3)["cleaned"]) == {"unknown"}
+
+
+@pytest.mark.parametrize("typed", ["tree", "ewer", "pikachu"])
+def test_a_word_on_neighbouring_keys_or_in_no_dictionary_stays(typed):
+    assert set(clean([typed] * 3)["cleaned"]) == {typed}
