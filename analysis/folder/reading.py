@@ -14,7 +14,8 @@ from analysis.folder.tables import find_table_files, read_tables
 from analysis.methods.layouts import FORMAT
 from analysis.methods.settings import Settings
 from analysis.methods.tables import StudyTables
-from annotation.datasets.sources import list_archive, list_folder
+from annotation.datasets.pictures import PictureError
+from annotation.datasets.sources import SourceFile, list_archive, list_folder
 
 Pictures = Mapping[str, Callable[[], bytes]]
 
@@ -52,10 +53,17 @@ def open_study_folder(path: Path) -> Iterator[StudyFolder]:
         folder.mkdir()
         for file in list_archive(archive):
             if ".." not in file.path.parts:
-                (folder / file.path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / file.path).write_bytes(file.read())
+                _unpack(file, folder / file.path)
         inside = list(folder.iterdir())
         yield read_study_folder(inside[0] if len(inside) == 1 and inside[0].is_dir() else folder)
+
+
+def _unpack(file: SourceFile, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.write_bytes(file.read() if file.size else b"")
+    except PictureError as error:
+        raise FolderError(f"In the zip, {file.path} is {error}.") from None
 
 
 def read_study_folder(folder: Path) -> StudyFolder:
@@ -65,8 +73,10 @@ def read_study_folder(folder: Path) -> StudyFolder:
             f"{folder.resolve().name} holds none of a study's tables, such as grouping.csv, "
             "naming.csv, classification.csv or predictions.csv."
         )
+    described = _read_description(folder / "study.json")
+    described.setdefault("name", folder.resolve().name)
     return StudyFolder(
-        **{"name": folder.resolve().name} | _read_description(folder / "study.json"),
+        **described,
         tables=read_tables(files),
         pictures=_find_pictures(folder / "images"),
     )
@@ -76,7 +86,7 @@ def _read_description(path: Path) -> dict:
     if not path.exists():
         return {}
     try:
-        study = json.loads(path.read_bytes())
+        study = json.loads(path.read_bytes(), parse_constant=lambda not_a_number: None)
     except ValueError as error:
         raise FolderError(f"study.json is not valid JSON: {error}.") from None
     kinds = {"format": int, "name": str, "settings": dict, "design": dict, "unmatched": dict}
@@ -85,6 +95,9 @@ def _read_description(path: Path) -> dict:
     for key, kind in kinds.items():
         if key in study and not isinstance(study[key], kind):
             raise FolderError(f"In study.json, “{key}” has the wrong kind of value.")
+    for names in study.get("unmatched", {}).values():
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise FolderError("In study.json, “unmatched” must list categories for each model.")
     if study.get("format", FORMAT) > FORMAT:
         raise FolderError(f"This folder has format {study['format']}. Upgrade crtstudy to read it.")
     given = study.get("settings", {}) | study

@@ -1,5 +1,6 @@
 """Reading a study folder's tables."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,24 +29,36 @@ def find_table_files(folder: Path) -> dict[str, Path]:
 
 def read_tables(files: dict[str, Path]) -> StudyTables:
     tables = {name: _read_table(name, path) for name, path in files.items()}
-    categories = tables["images"]["category"] if "images" in tables else pd.Series(dtype=str)
+    known = pd.Series([UNKNOWN])
     if "images" in tables:
-        tables["images"]["category"] = categories = _spell_alike(categories, categories)
+        images = tables["images"]
+        images["category"] = _spell_alike(images["category"], _drop_slips(images["category"]))
+        known = pd.concat([images["category"], known])
     for name in ("classification", "predictions", "probabilities"):
         if name in tables:
-            known = pd.concat([categories, pd.Series([UNKNOWN])])
             tables[name]["label"] = _spell_alike(tables[name]["label"], known)
     if "participants" in tables:
         populations = tables["participants"]["population"]
-        tables["participants"]["population"] = _spell_alike(populations, populations)
+        tables["participants"]["population"] = _spell_alike(populations, _drop_slips(populations))
     return StudyTables(**{name: make_table(name, table) for name, table in tables.items()})
 
 
+def _fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def _drop_slips(names: pd.Series) -> pd.Series:
+    """A spreadsheet capitalises the odd "Boat", but ImageNet has a Cardigan and a cardigan."""
+    counts = names.map(names.value_counts())
+    return names[counts * 2 > counts.groupby(names.map(_fold)).transform("max")]
+
+
 def _spell_alike(labels: pd.Series, known: pd.Series) -> pd.Series:
-    """A spreadsheet capitalises what is typed, so "Boat" is the category "boat"."""
+    """A label that is not known becomes the commonest known one with the same letters."""
     counts = known.value_counts().sort_index().sort_values(kind="stable")
-    usual = {name.casefold(): name for name in counts.index}
-    return labels.map({label: usual.get(label.casefold(), label) for label in labels.unique()})
+    usual = {_fold(name): name for name in counts.index}
+    strange = set(labels.unique()) - set(counts.index)
+    return labels.map({x: usual.get(_fold(x), x) if x in strange else x for x in labels.unique()})
 
 
 def _read_table(name: str, path: Path) -> pd.DataFrame:
@@ -60,7 +73,7 @@ def _read_table(name: str, path: Path) -> pd.DataFrame:
         rows.append([texts.setdefault(cell, cell) for cell in map(str.strip, cells)])
     table = pd.DataFrame(rows, index=lines, columns=list(layout.columns), dtype=object)
     for column in table.columns.intersection(KEYWORDS):
-        table[column] = table[column].str.casefold()
+        table[column] = table[column].map(_fold)
     for problem, wrong in _find_problems(table):
         if wrong.any():
             raise TableError(f"{path.name}, line {wrong.idxmax()}: {problem}.")
@@ -78,6 +91,9 @@ def _find_problems(table: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
             yield f"the {column} is empty", table[column] == ""
         too_long = table[column].map(len) > MAX_CELL_LENGTH
         yield f"the {column} has more than {MAX_CELL_LENGTH:,} characters", too_long
+    if "number" in table:
+        whole = table["number"].str.fullmatch(r"\d{1,9}(\.0*)?").astype(bool)
+        yield "the number must be a whole number", ~whole
     if "choice" in table:
         yield "the choice must be “original” or “transformed”", ~table["choice"].isin(CHOICES)
 

@@ -67,6 +67,7 @@ def summarise_preference(
             f"A preference must be “{ORIGINAL}” or “{TRANSFORMED}”, not “{invalid.min()}”."
         )
     by_image = pd.DataFrame() if labels is None else labels.set_index("image")
+    by_image = by_image.filter(["category", "label"])
     known = by_image.reindex(index=given["image"], columns=["category", "label"], fill_value="")
     given["category"] = known["category"].array
     given["label"] = given["label"].where(given["label"] != "", known["label"].to_numpy())

@@ -70,8 +70,8 @@ def label_images(
     stay apart, except in the paper's method, where all of them are the category "unknown".
     """
     labels = clusters.rename("cluster").rename_axis("image").sort_index().reset_index()
-    category = labels["image"].map(images.set_index("image")["category"])
-    labels.insert(1, "category", category.fillna("").astype(str))
+    category = images.set_index("image")["category"].reindex(labels["image"], fill_value="")
+    labels.insert(1, "category", category.array)
     named = name_clusters(clusters, names, method)
     chosen, stand_ins = {}, {}
     for cluster, categories in labels.groupby("cluster")["category"]:

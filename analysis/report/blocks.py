@@ -1,8 +1,10 @@
 """What a report is made of. `templates/report/blocks/` has a template for each kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+import matplotlib.figure
 
 from analysis.methods.scoring import Interval
 
@@ -34,26 +36,24 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` maps titles to kinds. Cells hold plain values, and are formatted on the way out."""
+    """`columns` maps titles to kinds. Cells hold plain values, and are formatted on the way out.
+
+    With `grouped`, a first cell that repeats the one above is shown only in the CSV.
+    """
 
     name: str
     caption: str
     columns: dict[str, ColumnKind]
     rows: Sequence[Sequence[object]]
     note: str = ""
-
-
-@dataclass(frozen=True)
-class Drawing:
-    svg: bytes
-    pdf: bytes
+    grouped: bool = False
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
     caption: str
-    drawing: Drawing
+    draw: Callable[[], matplotlib.figure.Figure]
 
 
 @dataclass(frozen=True)

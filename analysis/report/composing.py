@@ -22,7 +22,7 @@ def compose_report(study: StudyFolder, findings: Findings) -> list[Part]:
         pooled = found is findings.everyone
         return {
             "Findings": summarise(found, findings, study.unmatched),
-            "People's categories": show_categories(found),
+            "People's categories": show_categories(found, pictured=bool(study.pictures)),
             "The populations compared": compare_populations(findings) if pooled else (),
             "People against machines" if found.models else "Scores": show_scores(
                 found, study.unmatched

@@ -17,11 +17,13 @@ from analysis.folder.reading import Pictures, StudyFolder
 from analysis.methods.findings import Findings
 from analysis.report.blocks import Block, Caveats, Figure, Fold, Gallery, Points, Table
 from analysis.report.composing import compose_report
+from analysis.report.figures.saving import save_figure
 from analysis.report.tables import format_cells, format_table_csv, format_table_latex
 from annotation.datasets.pictures import PictureError, encode_picture, open_picture
 
 PICTURE_SIDE = 176
 ROWS_SHOWN = 250
+ROWS_UNSCROLLED = 20
 STYLESHEETS = ("tokens.css", "report.css")
 TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "csv": "text/csv", "tex": "text/x-tex"}
 
@@ -88,8 +90,8 @@ class _Renderer:
     def _render(self, block: Block, population: str) -> SafeString:
         context: dict[str, object] = {}
         match block:
-            case Figure(drawing=drawing):
-                contents = {"svg": drawing.svg, "pdf": drawing.pdf}
+            case Figure(draw=draw):
+                contents = save_figure(draw, simulated=self._simulated)
                 context["downloads"] = self._offer("figures", population, block.name, contents)
             case Table():
                 if self._simulated:
@@ -98,8 +100,11 @@ class _Renderer:
                 contents = {suffix: text.encode() for suffix, text in texts.items()}
                 context["downloads"] = self._offer("tables", population, block.name, contents)
                 context["rows"] = format_cells(block, ROWS_SHOWN)
+                context["scrolls"] = len(block.rows) > ROWS_UNSCROLLED
             case Gallery(pictures=pictures):
-                context["pictures"] = [(p, self._embed_picture(p.image)) for p in pictures]
+                sources = [self._embed_picture(picture.image) for picture in pictures]
+                context["pictures"] = list(zip(pictures, sources, strict=True))
+                context["pictured"] = any(sources)
             case Fold(blocks=blocks):
                 context["html"] = self.render(blocks, population)
         template = f"report/blocks/{type(block).__name__.lower()}.html"

@@ -1,8 +1,9 @@
 """A table as cells for a page, as CSV and as LaTeX."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from analysis.report.blocks import ColumnKind, Estimate, Table
@@ -10,6 +11,7 @@ from analysis.report.wording import NO_VALUE, format_number, format_p, format_sh
 from annotation.spreadsheets.writing import format_csv
 
 LONG_TABLE_ROWS = 40
+MOST_LATEX_ROWS = 2000
 WRAPPED_LENGTH = 40
 _FORMATS: dict[ColumnKind, Callable[[Any], str]] = {
     "text": str,
@@ -19,6 +21,7 @@ _FORMATS: dict[ColumnKind, Callable[[Any], str]] = {
     "number": format_number,
     "p": format_p,
 }
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -38,8 +41,8 @@ _LATEX = str.maketrans(
         "²": "$^2$",
         "“": "``",
         "”": "''",
-        "\n": " ",
     }
+    | dict.fromkeys(map(chr, [*range(32), 127]), " ")
 )
 
 
@@ -48,11 +51,15 @@ class Cell:
     text: str
     interval: str
     numeric: bool
+    repeated: bool = False
 
 
 def format_cells(table: Table, rows: int | None = None) -> list[list[Cell]]:
     kinds = table.columns.values()
-    return [list(map(_format_cell, row, kinds)) for row in table.rows[:rows]]
+    cells = [list(map(_format_cell, row, kinds)) for row in table.rows[:rows]]
+    for above, row in pairwise(cells if table.grouped else ()):
+        row[0] = replace(row[0], repeated=row[0].text == above[0].text)
+    return cells
 
 
 def _format_cell(value: object, kind: ColumnKind) -> Cell:
@@ -81,7 +88,7 @@ def format_table_csv(table: Table) -> str:
 
 
 def format_table_latex(table: Table) -> str:
-    rows = format_cells(table)
+    rows = format_cells(table, MOST_LATEX_ROWS)
     alignment = "".join(
         "r"
         if kind != "text"
@@ -90,18 +97,28 @@ def format_table_latex(table: Table) -> str:
         else "l"
         for place, kind in enumerate(table.columns.values())
     )
-    texts = [[c.text + (f" ({c.interval})" if c.interval else "") for c in row] for row in rows]
-    header, *body = (
-        " & ".join(text.translate(_LATEX) for text in row) + r" \\"
-        for row in [list(table.columns), *texts]
-    )
-    caption = rf"\caption{{{f'{table.caption} {table.note}'.strip().translate(_LATEX)}}}"
+    header = " & ".join(title.translate(_LATEX) for title in table.columns) + r" \\"
+    body = [" & ".join(map(_format_latex_cell, row)) + r" \\" for row in rows]
+    told = f"{table.caption} {table.note}".strip()
+    if len(rows) < len(table.rows):
+        told += f" The first {len(rows):,} of {len(table.rows):,} rows."
+    caption = rf"\caption{{{told.translate(_LATEX)}}}"
     if len(rows) > LONG_TABLE_ROWS:
-        lines = [r"% \usepackage{booktabs,longtable}", rf"\begin{{longtable}}{{{alignment}}}"]
-        lines += [caption + r" \\", r"\toprule", header, r"\midrule", r"\endhead", *body]
-        lines += [r"\bottomrule", r"\end{longtable}"]
+        lines = [r"% \usepackage{booktabs,longtable}", r"{\small"]
+        lines += [rf"\begin{{longtable}}{{{alignment}}}", caption + r" \\", r"\toprule", header]
+        lines += [r"\midrule", r"\endhead", *body, r"\bottomrule", r"\end{longtable}}"]
     else:
-        lines = [r"% \usepackage{booktabs}", r"\begin{table}", r"\centering", caption]
-        lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        lines = [r"% \usepackage{booktabs,graphicx}", r"\begin{table}", r"\centering", caption]
+        lines += [_SHRINK_TO_FIT + "{%", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header]
+        lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
     return "\n".join(lines) + "\n"
+
+
+def _format_latex_cell(cell: Cell) -> str:
+    text = "" if cell.repeated else cell.text.translate(_LATEX)
+    interval = rf"{{\scriptsize {cell.interval.translate(_LATEX)}}}"
+    return (
+        rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\{interval}\end{{tabular}}"
+        if cell.interval
+        else text
+    )

@@ -14,6 +14,7 @@ from django.core.management import call_command
 
 from analysis.methods.tables import StudyTables, make_table
 from benchmarks.simulation import Crowd, simulate_study
+from tests.support.sortings import make_grouping
 
 # Those who join the first three categories and the next two, and those who mostly keep them apart.
 LUMPERS, SPLITTERS = Crowd(fine=0.05, rival=0.1), Crowd(fine=0.95, lumps=0, rival=0.1)
@@ -62,6 +63,25 @@ def write_folder(folder, **tables):
     return folder
 
 
+def sort_letters(folder, *sortings, **tables):
+    """Six images, a to f, in the categories cat, dog and fox, sorted as in `make_grouping`."""
+    images = ["image,category", *zip("abcdef", np.repeat(["cat", "dog", "fox"], 2), strict=True)]
+    grouping = {"grouping": make_grouping(*sortings)} if sortings else {}
+    return write_folder(folder, **{"images": images} | grouping | tables)
+
+
+def answer_letters(*people):
+    """A table of names or classifications. Each person's are for a to f, with "-" for none."""
+    return [
+        "participant,image,label",
+        *(
+            (f"p{person}", image, label.strip("-"))
+            for person, labels in enumerate(people)
+            for image, label in zip("abcdef", labels.split(), strict=False)
+        ),
+    ]
+
+
 def add_models(tables, seed=0):
     """`sharp` is right on 90% of images and `blunt` on 60%; only `sharp` has probabilities."""
     rng = np.random.default_rng(seed)
@@ -81,12 +101,16 @@ def add_models(tables, seed=0):
     )
 
 
-def simulate_two_populations():
+def simulate_two_populations(observations=11, **shape):
     """Lumpers and splitters with every task, a questionnaire, and two models."""
     rng = np.random.default_rng(0)
     parts = []
-    for seed, (name, crowd, age) in enumerate([("lumpers", LUMPERS, 25), ("splitters", SPLITTERS, 50)]):
-        tables = simulate_study(observations=11, crowd=crowd, seed=seed, deal_seed=0, prefix=name).tables
+    for seed, (name, crowd, age) in enumerate(
+        [("lumpers", LUMPERS, 25), ("splitters", SPLITTERS, 50)]
+    ):
+        tables = simulate_study(
+            **shape, observations=observations, crowd=crowd, seed=seed, deal_seed=0, prefix=name
+        ).tables
         if crowd is SPLITTERS:
             # Under one name, the clusters that they keep apart would be joined again.
             tables = replace(tables, naming=_name_by_category(tables))
@@ -97,7 +121,10 @@ def simulate_two_populations():
             for question, answer in [
                 ("How old are you?", str(age + rng.integers(-5, 6))),
                 ("Do you keep a pet?", rng.choice(["yes", "no"])),
-                *(("What do you eat?", food) for food in rng.choice(["fish", "meat", "soup"], 2, False)),
+                *(
+                    ("What do you eat?", food)
+                    for food in rng.choice(["fish", "meat", "soup"], 2, False)
+                ),
             ]
         ]
         parts.append(

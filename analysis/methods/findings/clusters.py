@@ -13,6 +13,7 @@ from analysis.methods.clustering import (
     trace_settling,
     validate_clusters,
 )
+from analysis.methods.errors import AnalysisError
 from analysis.methods.findings.results import ClusterFindings, NamesCheck
 from analysis.methods.settings import Settings
 from analysis.methods.tables import UNKNOWN, Method
@@ -66,7 +67,11 @@ def join_equal_names(names: pd.DataFrame, method: Method) -> Relabel | None:
 def _check_by_names(
     clusters: pd.Series, names: pd.DataFrame, settings: Settings
 ) -> NamesCheck | None:
-    by_names = cluster_by_names(names, method="robust", seed=settings.seed)
+    try:
+        by_names = cluster_by_names(names, method="robust", seed=settings.seed)
+    except AnalysisError:
+        # Too many names to cross-check must not cost the researcher the clusters themselves.
+        return None
     relabel = join_equal_names(names, settings.method)
     shared = clusters.index.intersection(by_names.assignment.index)
     if relabel is None or len(shared) < 3:

@@ -16,7 +16,7 @@ from analysis.methods.findings.results import PopulationFindings, Verifications
 from analysis.methods.preference import summarise_preference
 from analysis.methods.scoring.wording import count_of
 from analysis.methods.settings import Settings
-from analysis.methods.tables import StudyTables
+from analysis.methods.tables import UNKNOWN, StudyTables
 from analysis.methods.transform import derive_transform, label_images
 
 Part = TypeVar("Part")
@@ -52,18 +52,22 @@ def analyse_population(
         labels["label"] = labels["image"].map(edited)
         transform = derive_transform(labels, names, method)
         caveats += [*unused, *_explain_coverage(labels, images)]
+    elif len(names):
+        caveats.append("Nobody gave a name or made a group, so there are no clusters.")
     mapped = labels if transform and transform.flows else None
     score = partial(scoring.score_answers, images=images, labels=mapped, method=method, seed=seed)
 
     report("Scoring people")
     given = tables.classification[tables.classification["label"] != ""]
-    classification, people = None, {}
+    classification, people, chosen = None, {}, {}
     if len(given):
         classification = scoring.assess_people(tables.classification, images, seed=seed)
     if classification and classification.individual_accuracy is not None:
+        plurality = scoring.find_plurality_answers(given)
+        chosen = plurality[plurality["label"] != UNKNOWN].set_index("image")["label"].to_dict()
         for kind, answers in (
             ("individual", given),
-            ("plurality", scoring.find_plurality_answers(given)),
+            ("plurality", plurality),
             ("consensus", scoring.find_consensus_answers(given, images)),
         ):
             if card := attempt(f"People's {kind} answers", partial(score, answers)):
@@ -74,7 +78,9 @@ def analyse_population(
     for model, predictions, probabilities in _list_models(tables):
         if card := attempt(model, partial(score, predictions, probabilities=probabilities)):
             models[model], guesses[model] = card, predictions
-            mistakes[model] = scoring.find_gravest_mistakes(predictions, images, distance)
+            mistakes[model] = scoring.find_gravest_mistakes(
+                predictions, images, distance, people=chosen
+            )
 
     verification = None
     if mapped is not None and (people or models):
@@ -95,6 +101,7 @@ def analyse_population(
     answered = {name: table for name in ANSWER_TABLES if len(table := getattr(tables, name))}
     return PopulationFindings(
         participants=len(set().union(*(t["participant"].unique() for t in answered.values()))),
+        respondents={name: table["participant"].nunique() for name, table in answered.items()},
         answers={name: len(table) for name, table in answered.items()},
         clusters=clusters,
         transform=transform,

@@ -43,6 +43,7 @@ class PopulationFindings:
     """`people` scores their `individual`, `plurality` and `consensus` answers like a model's."""
 
     participants: int
+    respondents: dict[str, int]
     answers: dict[str, int]
     clusters: ClusterFindings | None
     transform: Transform | None

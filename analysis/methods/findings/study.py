@@ -51,17 +51,22 @@ def analyse_tables(
     report("Cleaning names")
     names = _clean(tables, counted["population"], edits, settings, load_lexicon)
     analyse = partial(analyse_population, distance=make_distance(tables, load_lexicon))
-    caveats = list(_explain_people(people, members, settings))
+    caveats = [
+        *_explain_people(people, members, settings),
+        *_explain_doubts(tables, edits, members),
+    ]
 
     # Where one population is everybody, its findings are the pooled ones.
     alone = {name for name, who in members.items() if len(who) == len(counted)}
     pooled_edits = [e for e in edits if e.action == "name" or e.population in ("", *alone)]
-    everyone = analyse(tables, names, pooled_edits, settings, report=report)
-    populations = dict.fromkeys(alone, everyone)
+    populations = {}
     for name in sorted(members.keys() - alone):
+        own = keep_people(tables, members[name])
         try:
+            if not any(len(getattr(own, table)) for table in ANSWER_TABLES):
+                raise AnalysisError("Nobody in it has answered.")
             populations[name] = analyse(
-                keep_people(tables, members[name]),
+                own,
                 names[names["participant"].isin(members[name])],
                 [edit for edit in edits if edit.action == "name" or edit.population == name],
                 settings,
@@ -69,6 +74,9 @@ def analyse_tables(
             )
         except AnalysisError as error:
             caveats.append(f"The population “{name}” is not analysed by itself: {error}")
+    tables = replace(tables, preference=_recall_labels(tables.preference, members, populations))
+    everyone = analyse(tables, names, pooled_edits, settings, report=report)
+    populations |= dict.fromkeys(alone, everyone)
 
     findings = Findings(settings, inputs, everyone, names, populations)
     if len(tables.questionnaire):
@@ -113,6 +121,20 @@ def _clean(
     ).sort_index()
 
 
+def _recall_labels(
+    preference: pd.DataFrame,
+    members: Mapping[str, pd.Index],
+    populations: Mapping[str, PopulationFindings],
+) -> pd.DataFrame:
+    """People judged their own population's labels, and not the ones that pooling would give."""
+    shown = preference["new_label"]
+    for name, found in populations.items():
+        if found.labels is not None:
+            own = preference["image"].map(found.labels.set_index("image")["label"]).fillna("")
+            shown = shown.mask((shown == "") & preference["participant"].isin(members[name]), own)
+    return preference.assign(new_label=shown)
+
+
 def _compare(
     grouping: pd.DataFrame,
     names: pd.DataFrame,
@@ -127,7 +149,8 @@ def _compare(
         if found.clusters and found.clusters.source == "grouping"
     }
     differences = {}
-    for one, other in combinations(sorted(sorted_by), 2):
+    pairs = list(combinations(sorted(sorted_by), 2))
+    for one, other in pairs:
         # Shuffled across two languages, names would split their votes for no reason of substance.
         alike = settings.find_language(one) == settings.find_language(other)
         try:
@@ -137,6 +160,8 @@ def _compare(
                 method=settings.method,
                 seed=settings.seed,
                 relabel=join_equal_names(names, settings.method) if alike else None,
+                clusters=settings.clusters,
+                comparisons=len(pairs),
             )
         except AnalysisError as error:
             caveats.append(f"“{one}” and “{other}” can't be compared: {error}")
@@ -164,6 +189,18 @@ def _describe_inputs(tables: StudyTables, people: pd.DataFrame) -> Inputs:
         simulated_participants=int((counted & (people["role"] == "simulated")).sum()),
         left_out={s: int(n) for s, n in people["status"][~counted].value_counts().items()},
     )
+
+
+def _explain_doubts(
+    tables: StudyTables, edits: Sequence[Edit], members: Mapping[str, pd.Index]
+) -> Iterator[str]:
+    for edit in edits:
+        if edit.action != "name" and edit.population not in ("", *members):
+            yield f"Edit {edit.number} has no effect: there is no population “{edit.population}”."
+    spellings: dict[str, str] = {}
+    for category in sorted(set(tables.images["category"])):
+        if (other := spellings.setdefault(category.casefold(), category)) != category:
+            yield f"“{other}” and “{category}” differ only in case, but count as two categories."
 
 
 def _explain_people(

@@ -1,6 +1,6 @@
 """The mistakes that no person would make (CRT paper, §6.3 and Figure 8)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,13 +12,17 @@ from analysis.methods.tables import UNKNOWN
 
 @dataclass(frozen=True)
 class Mistake:
-    """`outside` marks a guess that is no category of the study; unnamed, it is `unknown`."""
+    """`outside` marks a guess that is no category of the study; unnamed, it is `unknown`.
+
+    `people` is the category that most people chose for the image, if there is one.
+    """
 
     image: str
     category: str
     guess: str
     outside: bool
     distance: int | None
+    people: str = ""
 
 
 def find_gravest_mistakes(
@@ -26,6 +30,7 @@ def find_gravest_mistakes(
     images: pd.DataFrame,
     distance: Callable[[str, str], int | None],
     *,
+    people: Mapping[str, str] | None = None,
     limit: int = 12,
 ) -> tuple[Mistake, ...]:
     """One model's errors, furthest first by `distance(category, guess)`; unmeasured ones last."""
@@ -39,6 +44,8 @@ def find_gravest_mistakes(
             continue
         guess = (own_name or label) if label == UNKNOWN else label
         steps = None if guess == UNKNOWN else measure(category[image], guess)
-        mistakes.append(Mistake(image, category[image], guess, label not in categories, steps))
+        chosen = people.get(image, "") if people else ""
+        outside = label not in categories
+        mistakes.append(Mistake(image, category[image], guess, outside, steps, chosen))
     mistakes.sort(key=lambda found: (found.distance is None, -(found.distance or 0), found.image))
     return tuple(mistakes[:limit])

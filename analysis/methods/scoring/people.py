@@ -101,7 +101,6 @@ def assess_people(classification: pd.DataFrame, images: pd.DataFrame, *, seed: i
 
     seconds = given.reindex(columns=["seconds"])["seconds"].astype(float)
     seconds = seconds[np.isfinite(seconds) & (seconds >= 0)]
-    timing = () if len(seconds) else ("No answer was timed.",)
     voted = len(leaders)
     return PeopleResult(
         individual_accuracy=scores.accuracy if scores else None,
@@ -135,7 +134,6 @@ def assess_people(classification: pd.DataFrame, images: pd.DataFrame, *, seed: i
             *caveats,
             *alpha_caveats,
             *_explain_votes(leaders),
-            *timing,
         ),
     )
 

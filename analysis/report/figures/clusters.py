@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.methods.clustering import Clustering, Settling, Tree
-from analysis.report.figures.style import ACCENT, SOFT, WARM, make_figure, shorten, styled
+from analysis.report.figures.style import ACCENT, SOFT, WARM, make_figure, shorten
 
 BRANCHES = 45
+MOST_CLUSTERS = 36
 
 
-@styled
 def draw_curve(clustering: Clustering) -> Figure:
     figure = make_figure(2.9)
     axes = figure.subplots()
@@ -27,19 +27,28 @@ def draw_curve(clustering: Clustering) -> Figure:
     axes.set(xlabel="Clusters", ylabel="k-modes cost" if paper else "Agreement with people (ARI)")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(axis="y")
-    axes.legend(loc="best")
+    figure.legend(loc="outside right upper")
     return figure
 
 
-@styled
 def draw_tree(tree: Tree, count: int, labels: pd.DataFrame) -> Figure:
-    """The top of the tree, each branch named after the categories of its images."""
+    """The top of the tree, each branch named after the categories of its images.
+
+    With more than `MOST_CLUSTERS` the top would end above the cut, so it is the largest part of
+    the tree that can be drawn down to it.
+    """
     leaves = len(tree.images)
-    shown = min(leaves, BRANCHES, max(20, 2 * count))
-    first_node = 2 * leaves - shown
+    top = min(
+        leaves, min(BRANCHES, max(20, 2 * count)) if count <= MOST_CLUSTERS else count * 5 // 4
+    )
+    first_node = 2 * leaves - top
+    branches = [1] * first_node
+    for one, other in tree.linkage[leaves - top :, :2].astype(int):
+        branches.append(branches[one] + branches[other])
+    shown = max(size for size in branches if size <= BRANCHES)
     category = labels.set_index("image")["category"]
     contents = [Counter([category.get(image) or image]) for image in tree.images]
-    for one, other in tree.linkage[: leaves - shown, :2].astype(int):
+    for one, other in tree.linkage[: leaves - top, :2].astype(int):
         contents.append(contents[one] + contents[other])
         contents[one], contents[other] = Counter(), Counter()
 
@@ -57,7 +66,7 @@ def draw_tree(tree: Tree, count: int, labels: pd.DataFrame) -> Figure:
         axes.plot([x1, 1 - height, 1 - height, x2], [y1, y1, y2, y2], color=colour, lw=1.2)
         return 1 - height, (y1 + y2) / 2
 
-    place(2 * leaves - 2)
+    place(branches.index(shown))
     if 1 < count < leaves:
         cut = 1 - tree.linkage[leaves - count - 1 : leaves - count + 1, 2].mean()
         axes.axvline(cut, color=WARM, ls="--", lw=1)
@@ -79,7 +88,6 @@ def _describe_branch(contents: Counter[str]) -> str:
     return ", ".join(parts) + (f", {rest} more" if rest else "")
 
 
-@styled
 def draw_settling(settling: Settling) -> Figure:
     figure = make_figure(2.9)
     axes = figure.subplots()

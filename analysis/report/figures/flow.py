@@ -8,14 +8,13 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from analysis.methods.transform import Flow
-from analysis.report.figures.style import PALETTE, SOFT, WIDTH, shorten, styled
+from analysis.report.figures.style import PALETTE, SOFT, WIDTH, shorten
 
 # In inches: the least room for a name, and what an average category gets where there are few.
 LINE, ROOMY = 0.17, 0.3
 LEFT, RIGHT, BAR = 0.27, 0.64, 0.012
 
 
-@styled
 def draw_flows(flows: Sequence[Flow]) -> Figure:
     old, new = Counter[str](), Counter[str]()
     for flow in flows:

@@ -7,12 +7,11 @@ from matplotlib.figure import Figure
 from analysis.methods.preference import PreferenceResult
 from analysis.methods.questionnaire import QuestionSummary
 from analysis.report.figures.scores import plot_estimate
-from analysis.report.figures.style import ACCENT, PALETTE, SOFT, WARM, make_figure, shorten, styled
+from analysis.report.figures.style import ACCENT, PALETTE, SOFT, WARM, make_figure, shorten
 
 PAIRS = 30
 
 
-@styled
 def draw_preference(result: PreferenceResult) -> Figure:
     """All answers together, then the pairs of labels that had the most."""
     assert result.share is not None
@@ -33,9 +32,8 @@ def draw_preference(result: PreferenceResult) -> Figure:
     return figure
 
 
-@styled
 def draw_options(summary: QuestionSummary, populations: Sequence[str]) -> Figure:
-    figure = make_figure(0.9 + len(summary.options) * (0.12 + 0.16 * len(populations)))
+    figure = make_figure(1.15 + len(summary.options) * (0.12 + 0.16 * len(populations)))
     axes = figure.subplots()
     height = 0.8 / len(populations)
     bars = [
@@ -47,11 +45,13 @@ def draw_options(summary: QuestionSummary, populations: Sequence[str]) -> Figure
         )
         for place in range(len(populations))
     ]
+    axes.set_title(shorten(summary.question, 70))
     axes.set_yticks(range(len(summary.options)), [shorten(o.option) for o in summary.options])
     axes.set(xlim=(0, 1), ylim=(len(summary.options) - 0.5, -0.5), xlabel="Share of respondents")
     axes.xaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
     if len(populations) > 1:
-        figure.legend(bars, list(map(shorten, populations)), loc="outside right upper")
+        swatches = [each.patches[0] for each in bars]
+        figure.legend(swatches, list(map(shorten, populations)), loc="outside right upper")
     return figure

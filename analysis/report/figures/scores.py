@@ -1,43 +1,45 @@
 """Figures of people against machines."""
 
 from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from analysis.methods.scoring import Confusion, Interval, Scorecard, Verification
-from analysis.report.figures.style import ACCENT, INK, SOFT, WARM, make_figure, shorten, styled
+from analysis.methods.scoring import Interval, Scorecard, Verification
+from analysis.report.figures.style import ACCENT, WARM, make_figure, shorten
 from analysis.report.wording import say_p
 
-MATRIX_LABELS = 24
-SHADES = LinearSegmentedColormap.from_list("shades", ["white", "#8fc1d4", "#0f465c"])
+PALE = "#858c97"
 
 
 def plot_estimate(
-    axes: Axes, y: float, value: float, interval: Interval | None, colour: str, label: str = ""
+    axes: Axes, y: float, value: float, interval: Interval | None, colour: str, **marker: Any
 ) -> None:
     if interval:
         axes.plot([interval.low, interval.high], [y, y], color=colour, lw=1.6)
-    axes.plot(value, y, "o", color=colour, ms=5.5, label=label, clip_on=False)
+    axes.plot(value, y, "o", color=colour, ms=6, clip_on=False, zorder=3, **marker)
 
 
-@styled
 def draw_scores(cards: Mapping[str, Scorecard]) -> Figure:
     figure = make_figure(1.15 + 0.5 * len(cards))
-    accuracy, kappa = figure.subplots(1, 2, sharey=True)
+    accuracy, kappa = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.06})
     for row, card in enumerate(cards.values()):
-        stages = [(card.before, SOFT, "The dataset's categories", -0.15 if card.after else 0)]
+        stages = [(card.before, ACCENT, ACCENT, "The dataset's categories", 0.0)]
         if card.after:
-            stages.append((card.after.blind, ACCENT, "People's categories (blind)", 0.15))
-        for scores, colour, stage, shift in stages:
+            stages = [
+                (card.before, PALE, "white", "The dataset's categories", -0.15),
+                (card.after.blind, ACCENT, ACCENT, "People's categories (blind)", 0.15),
+            ]
+        for scores, colour, fill, stage, shift in stages:
             y, label = row + shift, "" if row else stage
-            plot_estimate(accuracy, y, scores.accuracy, scores.intervals.accuracy, colour, label)
+            plot = partial(plot_estimate, colour=colour, mfc=fill, mew=1.4)
+            plot(accuracy, y, scores.accuracy, scores.intervals.accuracy, label=label)
             chance = "Chance" if not row and scores is stages[-1][0] else ""
             accuracy.plot(scores.chance, y, "|", color=WARM, ms=8, mew=1.6, label=chance)
             if scores.kappa is not None:
-                plot_estimate(kappa, y, scores.kappa, scores.intervals.kappa, colour)
+                plot(kappa, y, scores.kappa, scores.intervals.kappa)
     accuracy.set_yticks(range(len(cards)), [shorten(name, 30) for name in cards])
     accuracy.set(title="Accuracy", xlim=(0, 1), ylim=(len(cards) - 0.5, -0.5))
     accuracy.xaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
@@ -49,47 +51,6 @@ def draw_scores(cards: Mapping[str, Scorecard]) -> Figure:
     return figure
 
 
-@styled
-def draw_confusion(confusion: Confusion) -> Figure:
-    """Each row in percent. Of many labels, those with the most errors and what they became."""
-    names = [*confusion.labels, *confusion.non_answers]
-    counts = np.zeros((len(confusion.labels), len(names)))
-    for row, column, count in confusion.cells:
-        counts[row, column] = count
-    totals = counts.sum(axis=1)
-    errors = totals - counts.diagonal()
-    worst = [row for row in np.argsort(-errors, kind="stable") if totals[row]]
-    rows = sorted(worst[:MATRIX_LABELS])
-    given = counts[rows].sum(axis=0)
-    others = [c for c in np.argsort(-given, kind="stable") if given[c] and c not in rows]
-    extra = sorted(others[:8], key=lambda column: (column >= len(confusion.labels), column))
-    shares = counts[np.ix_(rows, rows + extra)] / totals[rows, None]
-    titles = [shorten(names[column], 22) for column in rows + extra]
-    if len(others) > len(extra):
-        shares = np.c_[shares, (1 - shares.sum(axis=1)).clip(0)]
-        titles.append("any other label")
-
-    side = min(0.36, 6.4 / len(titles))
-    margin = 0.07 * max(map(len, titles))
-    figure = make_figure(len(rows) * side + 0.75 * margin + 0.6, len(titles) * side + margin + 0.7)
-    axes = figure.subplots()
-    axes.pcolormesh(shares, cmap=SHADES, vmin=0, vmax=1, edgecolors="#eeece6", linewidth=0.4)
-    for (row, column), share in np.ndenumerate(shares):
-        if share >= 0.005:
-            colour = "white" if share > 0.7 else INK
-            text = f"{min(share, 0.99) if share < 1 else 1:.0%}"[:-1]
-            where = {"ha": "center", "va": "center_baseline", "in_layout": False}
-            axes.text(column + 0.5, row + 0.5, text, color=colour, size=side * 12 + 4, **where)
-    centres = np.arange(len(titles)) + 0.5
-    axes.set_xticks(centres, titles, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(centres[: len(rows)], titles[: len(rows)])
-    axes.set(xlabel="Answer", ylabel="True label", ylim=(len(rows), 0))
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    return figure
-
-
-@styled
 def draw_random_transforms(tests: Mapping[str, Verification]) -> Figure:
     columns = min(2, len(tests))
     rows = -(-len(tests) // columns)

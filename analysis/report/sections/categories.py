@@ -14,33 +14,36 @@ from analysis.report.wording import format_share, say_list
 # Enough for every picture of a study of the paper's size, and a few of each of 200 categories.
 PICTURES = 800
 FEWEST_PICTURES = 4
+ROW_OF_PICTURES = 11
 OPEN_GALLERIES = 20
 MOST_GALLERIES = 200
 
 
-def show_categories(found: PopulationFindings) -> Iterator[Block]:
+def show_categories(found: PopulationFindings, *, pictured: bool) -> Iterator[Block]:
     if found.transform is None or found.labels is None:
         return
     transform = found.transform
     if not any(category.names for category in transform.categories):
         yield Text("Nobody named the images, so each cluster is called after what it holds.")
     shown = transform.categories[:MOST_GALLERIES]
-    room = max(FEWEST_PICTURES, PICTURES // len(shown))
+    rooms = [ROW_OF_PICTURES] * OPEN_GALLERIES + [FEWEST_PICTURES] * MOST_GALLERIES
+    # Without pictures, ids tell a reader less than the old categories do.
+    listed = pictured or not transform.flows
     members = dict(iter(found.labels.groupby("label")))
     galleries = [
         _show_category(
             category,
             members[category.label],
             [flow for flow in transform.flows if flow.label == category.label],
-            room,
+            max(room, PICTURES // len(shown)) if listed else 0,
         )
-        for category in shown
+        for category, room in zip(shown, rooms, strict=False)
     ]
     yield from galleries[:OPEN_GALLERIES]
     if rest := galleries[OPEN_GALLERIES:]:
         yield Fold(f"The next {len(rest)} categories, by size", rest)
     if len(transform.categories) > len(shown):
-        yield Text(f"Only the {len(shown)} largest are pictured; the tables have all of them.")
+        yield Text(f"Only the {len(shown)} largest are shown; the tables have all of them.")
     if transform.flows:
         yield _tabulate_flows(transform)
     if found.edits:
@@ -73,7 +76,7 @@ def _show_category(
     turns = members.groupby("category").cumcount().sort_values(kind="stable")
     chosen = members.loc[turns.index[:room]].sort_values(["category", "image"])
     pictures = [Picture(row.image, detail=row.category) for row in chosen.itertuples()]
-    return Gallery(category.label, pictures, lines, category.images - len(pictures))
+    return Gallery(category.label, pictures, lines, category.images - len(pictures) if room else 0)
 
 
 def _say_name(name: NameShare) -> str:
@@ -109,4 +112,5 @@ def _tabulate_flows(transform: Transform) -> Table:
             (flow.label, flow.category, flow.images, flow.share, list_operations(flow))
             for flow in sorted(transform.flows, key=lambda flow: flow.label.casefold())
         ],
+        grouped=True,
     )

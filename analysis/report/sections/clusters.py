@@ -1,6 +1,7 @@
 """How the clusters were found, how far to trust them, and whether there are enough people."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ from analysis.report.blocks import (
     Table,
     Text,
 )
-from analysis.report.figures.clusters import draw_curve, draw_settling, draw_tree
+from analysis.report.figures.clusters import MOST_CLUSTERS, draw_curve, draw_settling, draw_tree
 from analysis.report.wording import format_number, format_share
 
 UNSTABLE = 0.75
@@ -49,13 +50,16 @@ def show_clusters(found: PopulationFindings) -> Iterator[Block]:
     yield Caveats(clusters.validation.caveats if clusters.validation else ())
     if len(clustering.curve) > 1:
         subject = "The k-modes cost" if paper else "Agreement with people's own answers"
-        yield Figure("curve", f"{subject}, by the number of clusters.", draw_curve(clustering))
+        yield Figure(
+            "curve", f"{subject}, by the number of clusters.", partial(draw_curve, clustering)
+        )
     if clustering.tree and len(clustering.tree.images) > 2:
+        part = "The top" if clustering.count <= MOST_CLUSTERS else "One part"
         yield Figure(
             "tree",
-            "The top of the tree, with each branch's images by the dataset's category. The dashed "
+            f"{part} of the tree, with each branch's images by the dataset's category. The dashed "
             "line cuts it into clusters.",
-            draw_tree(clustering.tree, clustering.count, found.labels),
+            partial(draw_tree, clustering.tree, clustering.count, found.labels),
         )
     if clusters.validation and clusters.validation.stability is not None:
         yield from _show_stability(clusters.validation.stability, found.labels)
@@ -109,5 +113,5 @@ def show_settling(found: PopulationFindings) -> Iterator[Block]:
             "settling",
             "Two sets of participants with nobody in common each give categories; the curve shows "
             "how alike these are. The band holds the middle 80% of random splits.",
-            draw_settling(settling),
+            partial(draw_settling, settling),
         )

@@ -61,8 +61,11 @@ def _tell_sample(study: StudyFolder, findings: Findings) -> Iterator[str]:
         yield f"The analysis counts {who}{simulated if inputs.simulated_participants else ''}."
         if left_out := [f"{count} {status}" for status, count in inputs.left_out.items()]:
             yield f"Others were left out ({', '.join(left_out)})."
-        tasks = (f"{TASKS[task]} ({count_of(n, 'answer')})" for task, n in found.answers.items())
-        yield f"They {'; '.join(tasks)}."
+        tasks = (
+            f"{found.respondents[task]:,} {TASKS[task]} ({count_of(answers, 'answer')})"
+            for task, answers in found.answers.items()
+        )
+        yield f"Of these, {'; '.join(tasks)}."
     if dealing := DEALINGS.get(str(study.design.get("dealing"))):
         yield dealing
     if isinstance(observations := study.design.get("observations"), int):
@@ -97,6 +100,12 @@ def _tell_clusters(found: PopulationFindings, findings: Findings) -> Iterator[st
         yield f"Each cluster took its most frequent name{pooled}, and equal names were joined."
     edited = f", after {count_of(len(found.edits), 'edit')} by us" if found.edits else ""
     yield f"This gave {say_categories(len(found.transform.categories))}{edited}."
+    if findings.comparisons:
+        shuffles = min(each.difference.permutations for each in findings.comparisons)
+        yield (
+            "Each population was also analysed by itself, and each two were compared by a "
+            f"permutation test with at least {shuffles} shuffles of the participants."
+        )
 
 
 def _tell_scores(found: PopulationFindings) -> Iterator[str]:

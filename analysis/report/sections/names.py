@@ -22,8 +22,8 @@ def show_names(findings: Findings) -> Iterator[Block]:
         return
     changes = names["change"].value_counts()
     yield Text(
-        f"People typed {len(names):,} names in {names['raw'].nunique():,} different ways, which "
-        f"cleaning brings down to {names['cleaned'].nunique():,}. It corrected the spelling of "
+        f"People typed {len(names):,} names in {names['raw'].nunique():,} ways, and "
+        f"{names['cleaned'].nunique():,} remain after cleaning. It corrected the spelling of "
         f"{format_share(changes.get('respelled', 0) / len(names))} of them."
     )
     yield Table(

@@ -52,7 +52,7 @@ def _show_label_errors(people: PeopleResult) -> Iterator[Block]:
     if not errors:
         disputed = count_of(people.disputed_images, "image")
         yield Text(
-            "No label is likely to be wrong: "
+            "These answers show no label to be wrong: "
             + (
                 f"another label has a majority on {disputed}, but not a significant one."
                 if people.disputed_images

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from analysis.methods.findings import Findings, PopulationFindings
 from analysis.methods.scoring import Ranking
-from analysis.report.blocks import Block, Caveats, ColumnKind, Estimate, Table
-from analysis.report.sections.scores import list_cards
-from analysis.report.wording import NO_VALUE, format_share, say_list
+from analysis.report.blocks import Block, Caveats, ColumnKind, Estimate, Fold, Table
+from analysis.report.sections.scores import AS_PUBLISHED, list_cards, list_published_scores
+from analysis.report.wording import NO_VALUE, PEOPLE, format_share, say_list
 
 
 def compare_populations(findings: Findings) -> Iterator[Block]:
@@ -68,7 +68,35 @@ def compare_populations(findings: Findings) -> Iterator[Block]:
             columns,
             sorted(rows, key=lambda row: row[0]),
             "A population with no transform is scored by the dataset's categories.",
+            grouped=True,
         )
+        yield Fold("The paper's averages, by population", [_tabulate_as_published(populations)])
+
+
+def _tabulate_as_published(populations: Mapping[str, PopulationFindings]) -> Table:
+    rows = [
+        (name, who, list_published_scores(card, transformed=True))
+        for name, found in populations.items()
+        for who, card in list_cards(found, consensus=True)
+        if who not in (PEOPLE["individual"], PEOPLE["plurality"])
+    ]
+    fallbacks = [
+        f"{format_share(found.classification.fallback_share)} of images for {name}"
+        for name, found in populations.items()
+        if found.classification and "consensus" in found.people
+    ]
+    note = f"{AS_PUBLISHED} “After” is the guided mapping."
+    if fallbacks:
+        note += f" The consensus fell back to the dataset's label on {say_list(fallbacks, 12)}."
+    columns: dict[str, ColumnKind] = {"Population": "text", "Who": "text"}
+    return Table(
+        "population-scores-paper",
+        "Scores as the paper computes them in its Tables 7 and 8.",
+        columns | dict.fromkeys(rows[0][2] if rows else (), "exact share"),
+        [(name, who, *row.values()) for name, who, row in rows],
+        note,
+        grouped=True,
+    )
 
 
 def _tabulate_transforms(populations: Mapping[str, PopulationFindings]) -> Table:
@@ -77,7 +105,10 @@ def _tabulate_transforms(populations: Mapping[str, PopulationFindings]) -> Table
         for flow in found.transform.flows if found.transform else ():
             share = "" if flow.share == 1 else f" {format_share(flow.share, 0)}"
             cells.setdefault(flow.category, {}).setdefault(name, []).append(flow.label + share)
-    titles = [f"{name} (n = {found.participants})" for name, found in populations.items()]
+    titles = [
+        f"{name} (n = {found.clusters.clustering.participants if found.clusters else 0})"
+        for name, found in populations.items()
+    ]
     return Table(
         "population-transforms",
         "What each of the dataset's categories becomes in each population.",
@@ -125,4 +156,5 @@ def _tabulate_ranks(name: str, subject: str, ranked: str, rankings: Sequence[Ran
             for ranking in rankings
             for rank in ranking.ranks
         ],
+        grouped=True,
     )

@@ -1,6 +1,7 @@
 """What the participants said about themselves."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from analysis.methods.findings import Findings
 from analysis.methods.questionnaire import LARGE_EFFECT, PopulationTest, QuestionSummary
@@ -30,7 +31,7 @@ def show_questionnaire(findings: Findings) -> Iterator[Block]:
                 _say_test(summary),
             )
         else:
-            yield Figure(name, caption, draw_options(summary, populations))
+            yield Figure(name, caption, partial(draw_options, summary, populations))
             yield _tabulate_options(name, caption, summary, populations)
         yield Caveats(summary.caveats)
 

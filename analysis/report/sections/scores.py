@@ -1,9 +1,12 @@
 """People against machines, before and after the transform."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 from analysis.methods.findings import PopulationFindings
 from analysis.methods.scoring import After, Confusion, Mistake, Scorecard, Scores
+from analysis.methods.scoring.wording import count_of
 from analysis.report.blocks import (
     Block,
     Caveats,
@@ -16,10 +19,16 @@ from analysis.report.blocks import (
     Table,
     Text,
 )
-from analysis.report.figures.scores import MATRIX_LABELS, draw_confusion, draw_scores
+from analysis.report.figures.confusion import MATRIX_LABELS, draw_confusion
+from analysis.report.figures.scores import draw_scores
 from analysis.report.wording import PEOPLE, format_share, say_list
 
 AVERAGES = ("precision", "recall", "f1")
+AS_PUBLISHED = (
+    "These average over every label that occurs, “unknown” included though it has no images, "
+    "so one non-answer lowers them all."
+)
+UNTRANSFORMED = "dataset's"
 Cards = Sequence[tuple[str, Scorecard]]
 
 
@@ -43,7 +52,9 @@ def show_scores(
             "categories are easier to hit by luck, so compare kappa as well as accuracy."
         )
     stages = "before and after the transform" if transformed else "by the dataset's categories"
-    yield Figure("scores", f"Scores {stages}, with 95% intervals.", draw_scores(dict(cards)))
+    yield Figure(
+        "scores", f"Scores {stages}, with 95% intervals.", partial(draw_scores, dict(cards))
+    )
     yield _tabulate(
         "scores",
         f"Scores {stages}, with 95% intervals.",
@@ -62,8 +73,11 @@ def show_scores(
 
 
 def _list_stages(before: Scores, after: After | None) -> list[tuple[str, Scores]]:
-    later = [("after, blind", after.blind), ("after, guided", after.guided)] if after else []
-    return [("before" if after else "dataset's", before), *later]
+    if after is None:
+        return [(UNTRANSFORMED, before)]
+    if after.blind.confusion == after.guided.confusion:
+        return [("before", before), ("after", after.blind)]
+    return [("before", before), ("after, blind", after.blind), ("after, guided", after.guided)]
 
 
 def _tabulate(name: str, caption: str, cards: Sequence[tuple[str, Scores, After | None]]) -> Table:
@@ -87,29 +101,53 @@ def _tabulate(name: str, caption: str, cards: Sequence[tuple[str, Scores, After 
         for who, before, after in cards
         for stage, scores in _list_stages(before, after)
     ]
-    return Table(name, caption, columns, rows, note)
+    if any(row[1] == "after" for row in rows):
+        note += " One row “after” stands for blind and guided where they map every answer alike."
+    if any(who == PEOPLE["plurality"] for who, *_ in cards):
+        note += " Here the plurality's intervals, like a model's, resample only the images."
+    return _drop_stages(Table(name, caption, columns, rows, note, grouped=True))
+
+
+def _drop_stages(table: Table) -> Table:
+    """With no transform there is only one set of categories, and its column says nothing."""
+    place = list(table.columns).index("Categories")
+    if any(row[place] != UNTRANSFORMED for row in table.rows):
+        return table
+    columns = {title: kind for title, kind in table.columns.items() if title != "Categories"}
+    rows = [(*row[:place], *row[place + 1 :]) for row in table.rows]
+    return replace(table, columns=columns, rows=rows)
+
+
+def list_published_scores(card: Scorecard, *, transformed: bool) -> dict[str, float | None]:
+    """A row of the paper's Tables 4, 7 and 8, by column."""
+
+    def list_figures(scores: Scores) -> list[float]:
+        return [scores.accuracy, *(getattr(scores.paper, average) for average in AVERAGES)]
+
+    titles = ("Accuracy", "Precision", "Recall", "F1")
+    if not transformed:
+        return dict(zip(titles, list_figures(card.before), strict=True))
+    later = list_figures(card.after.guided) if card.after else [None] * len(titles)
+    row: dict[str, float | None] = {}
+    for title, before, after in zip(titles, list_figures(card.before), later, strict=True):
+        row |= {f"{title} before": before, f"{title} after": after}
+    return row
 
 
 def _tabulate_as_published(found: PopulationFindings) -> Table:
-    columns: dict[str, ColumnKind] = {"Who": "text", "Categories": "text"}
-    columns |= dict.fromkeys(("Accuracy", "Precision", "Recall", "F1"), "exact share")
-    note = (
-        "These average over every label that occurs, “unknown” included though it has no images, "
-        "so they run lower than the averages above."
-    )
+    cards = list_cards(found, consensus=True)
+    transformed = any(card.after for _, card in cards)
+    rows = [(who, list_published_scores(card, transformed=transformed)) for who, card in cards]
+    note = AS_PUBLISHED + " “After” is the guided mapping." * transformed
     if found.classification and "consensus" in found.people:
         fallback = format_share(found.classification.fallback_share)
         note += f" The consensus fell back to the dataset's label on {fallback} of images."
+    columns: dict[str, ColumnKind] = {"Who": "text"}
     return Table(
         "scores-paper",
         "Scores as the paper computes them in its Table 4.",
-        columns,
-        [
-            (who, stage, scores.accuracy, *(getattr(scores.paper, a) for a in AVERAGES))
-            for who, card in list_cards(found, consensus=True)
-            for stage, scores in _list_stages(card.before, card.after)
-            if stage != "after, blind"
-        ],
+        columns | dict.fromkeys(rows[0][1], "exact share"),
+        [(who, *row.values()) for who, row in rows],
         note,
     )
 
@@ -132,21 +170,21 @@ def _list_caveats(
 
 def _show_confusions(name: str, card: Scorecard) -> Iterator[Block]:
     stages = _list_stages(card.before, card.after)
-    # Where nothing separates the two mappings are one, and the same matrix twice says nothing.
-    if card.after and card.after.blind.confusion == card.after.guided.confusion:
-        stages = [stages[0], ("after", card.after.blind)]
     for stage, scores in stages:
         some = f" Only the {MATRIX_LABELS} rows with the most errors." * (
             scores.classes > MATRIX_LABELS
         )
         caption = f"{name}{f', {stage}' if card.after else ''}. Each row is in percent.{some}"
-        yield Figure(f"confusion-{name}-{stage}", caption, draw_confusion(scores.confusion))
-    yield Table(
+        yield Figure(
+            f"confusion-{name}-{stage}", caption, partial(draw_confusion, scores.confusion)
+        )
+    table = Table(
         f"confusion-{name}",
         f"{name}: every cell that is not zero, the commonest mistakes first.",
         {"Categories": "text", "True label": "text", "Answer": "text", "Answers": "count"},
         [(stage, *cell) for stage, scores in stages for cell in _list_cells(scores.confusion)],
     )
+    yield _drop_stages(table)
 
 
 def _list_cells(confusion: Confusion) -> list[tuple[str, str, int]]:
@@ -163,9 +201,14 @@ def _show_mistakes(model: str, mistakes: Sequence[Mistake]) -> Gallery:
                 mistake.image,
                 f"{mistake.category} → "
                 + ("another class" if mistake.guess == "unknown" else mistake.guess),
-                "distance unknown" if mistake.distance is None else f"{mistake.distance} steps",
+                _describe_mistake(mistake),
             )
             for mistake in mistakes
         ],
         ["The true category and the guess, furthest apart in WordNet first."],
     )
+
+
+def _describe_mistake(mistake: Mistake) -> str:
+    steps = "distance unknown" if mistake.distance is None else count_of(mistake.distance, "step")
+    return steps + (f"; people chose {mistake.people}" if mistake.people else "")

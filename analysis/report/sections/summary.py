@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from analysis.methods.findings import Findings, PopulationFindings
 from analysis.methods.scoring import Scorecard
@@ -33,6 +34,7 @@ def summarise(
     pooled = found is findings.everyone
     yield Points(
         [
+            *(_tell_populations(findings) if pooled else ()),
             *_tell_transform(found, findings.inputs.simulated_participants >= found.participants),
             *_tell_people(found),
             *(
@@ -40,7 +42,7 @@ def summarise(
                 for model, card in list(found.models.items())[: 2 * EXAMPLES]
             ),
             *_tell_preference(found),
-            *(_tell_populations(findings) if pooled else ()),
+            *(_tell_questionnaire(findings) if pooled else ()),
         ]
     )
     clustered = found.clusters.clustering.caveats if found.clusters else ()
@@ -60,7 +62,7 @@ def _tell_transform(found: PopulationFindings, simulated: bool) -> Iterator[str]
         f"{'sortings' if clusters.source == 'grouping' else 'names'} of "
         f"{say_people(clusters.clustering.participants, simulated)} give "
         f"{say_categories(len(transform.categories))}"
-        f"{', after the edits listed below' if found.edits else ''}: "
+        f"{', with the researchers’ edits' if found.edits else ''}: "
         f"{say_list(quote(category.label) for category in transform.categories)}."
     )
     yield from _tell_operations(transform)
@@ -166,6 +168,21 @@ def _tell_preference(found: PopulationFindings) -> Iterator[str]:
         )
 
 
+def _tell_questionnaire(findings: Findings) -> Iterator[str]:
+    if not findings.questionnaire:
+        return
+    respondents = say_people(findings.everyone.respondents["questionnaire"])
+    differing = [
+        quote(summary.question)
+        for summary in findings.questionnaire
+        for tests in [(summary.test, *(option.test for option in summary.options))]
+        if any(test and test.adjusted_p < 0.05 for test in tests)
+    ]
+    yield f"{respondents} answered the questionnaire." + (
+        f" The populations differ on {say_list(differing, EXAMPLES)}." if differing else ""
+    )
+
+
 def _tell_populations(findings: Findings) -> Iterator[str]:
     for comparison in findings.comparisons[: 2 * EXAMPLES]:
         pair = say_list(map(quote, comparison.populations))
@@ -174,25 +191,43 @@ def _tell_populations(findings: Findings) -> Iterator[str]:
             if comparison.adjusted_p < 0.05
             else f"The answers don't show that the populations {pair} divide the images differently"
         ) + f" ({say_p(comparison.adjusted_p)})."
+    if len(findings.populations) < 2:
+        return
+    for name, found in findings.populations.items():
+        if found.transform:
+            labels = [quote(category.label) for category in found.transform.categories]
+            count = say_categories(len(labels))
+            yield f"The population {quote(name)} has {count}: {say_list(labels)}."
+    differ = any(comparison.adjusted_p < 0.05 for comparison in findings.comparisons)
+    yield "What follows pools the populations" + (
+        ", and so may describe none of them. Each has its own findings further down."
+        if differ
+        else ". Each has its own findings further down."
+    )
 
 
 def _show_flows(flows: Sequence[Flow]) -> Iterator[Block]:
     caption = "From the dataset's categories to people's. The numbers count images."
     categories = len({flow.category for flow in flows})
     if categories <= OPENING_CATEGORIES:
-        yield Figure("flow", caption, draw_flows(flows))
+        yield Figure("flow", caption, partial(draw_flows, flows))
         return
     sources = Counter(flow.label for flow in flows)
     main: dict[str, str] = {}
     for flow in flows:
         main.setdefault(flow.category, flow.label)
     order = sorted(main, key=lambda category: (-sources[main[category]], main[category], category))
-    opening = [flow for flow in flows if flow.category in order[:OPENING_CATEGORIES]]
+    # Part of a merge would look like the whole of it.
+    shown = order[:OPENING_CATEGORIES]
+    shown = [c for c in shown if main[c] != main[order[OPENING_CATEGORIES]]] or shown
+    opening = [flow for flow in flows if flow.category in shown]
     yield Figure(
         "flow-largest",
-        f"The {OPENING_CATEGORIES} of {categories:,} categories that are in the largest merges. "
+        f"The {len(shown)} of {categories:,} categories that are in the largest merges. "
         "The numbers count their images only; the table of the transform has all.",
-        draw_flows(opening),
+        partial(draw_flows, opening),
     )
     if categories <= MOST_DRAWN:
-        yield Fold(f"All {categories} categories", [Figure("flow", caption, draw_flows(flows))])
+        yield Fold(
+            f"All {categories} categories", [Figure("flow", caption, partial(draw_flows, flows))]
+        )

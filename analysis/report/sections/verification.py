@@ -1,6 +1,7 @@
 """Whether the transform is more than a fluke, and whether people like its labels."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from analysis.methods.findings import PopulationFindings
 from analysis.methods.scoring.wording import count_of
@@ -24,7 +25,7 @@ def show_random_transforms(found: PopulationFindings) -> Iterator[Block]:
         yield Figure(
             "random-transforms",
             "Kappa under random transforms and under this one.",
-            draw_random_transforms(drawn),
+            partial(draw_random_transforms, drawn),
         )
         yield Table(
             "random-transforms",
@@ -66,7 +67,7 @@ def show_preference(found: PopulationFindings) -> Iterator[Block]:
             "answers, as independent."
         )
         caption = "How often the new label was chosen, with 95% intervals."
-        yield Figure("preference", caption, draw_preference(result))
+        yield Figure("preference", caption, partial(draw_preference, result))
         overall = ("all", "all", Estimate(result.share, result.interval))
         yield Table(
             "preference",

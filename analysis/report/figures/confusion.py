@@ -1,0 +1,77 @@
+"""A confusion matrix. A report has dozens, so it does without ticks and layout, which are slow."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from analysis.methods.scoring import Confusion
+from analysis.report.figures.style import INK, LINE, measure_text, shorten
+
+MATRIX_LABELS = 24
+OTHER_ANSWERS = 8
+SHADES = LinearSegmentedColormap.from_list("shades", ["white", "#8fc1d4", "#0f465c"])
+CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+
+
+def draw_confusion(confusion: Confusion) -> Figure:
+    """Each row in percent."""
+    shares, titles = _choose_cells(confusion)
+    rows, columns = shares.shape
+    side = min(0.36, 6.4 / columns)
+    widths = np.array([measure_text(title) for title in titles])
+    slanted = widths * 0.71
+    left = max(widths[:rows].max() + 0.45, (slanted - side * np.arange(columns)).max())
+    bottom = slanted.max() + 0.55
+    width, height = left + columns * side + 0.15, bottom + rows * side + 0.1
+
+    figure = Figure((width, height))
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    # One unit is one cell, counted from the matrix's top left corner.
+    axes.set_xlim(-left / side, (width - left) / side)
+    axes.set_ylim(rows + bottom / side, -0.1 / side)
+    filled = np.argwhere(shares > 0)
+    cells = [CORNERS + cell[::-1] for cell in filled]
+    axes.add_collection(PolyCollection(cells, facecolors=SHADES(shares[shares > 0]), lw=0))
+    rules = [[(0, y), (columns, y)] for y in range(rows + 1)]
+    rules += [[(x, 0), (x, rows)] for x in range(columns + 1)]
+    axes.add_collection(LineCollection(rules, colors=LINE, linewidths=0.4))
+
+    for row, column in np.argwhere(shares >= 0.005):
+        share = shares[row, column]
+        text = f"{min(share, 0.99) if share < 1 else 1:.0%}"[:-1]
+        look: dict[str, Any] = {"color": "white" if share > 0.65 else INK, "size": side * 12 + 4}
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center_baseline", **look)
+    slant: dict[str, Any] = {"rotation": 45, "rotation_mode": "anchor"}
+    gap = 0.06 / side
+    for place, title in enumerate(titles):
+        axes.text(place + 0.5, rows + 1.5 * gap, title, ha="right", va="center_baseline", **slant)
+        if place < rows:
+            axes.text(-gap, place + 0.5, title, ha="right", va="center_baseline")
+    axes.text(columns / 2, rows + (bottom - 0.1) / side, "Answer", ha="center")
+    axes.text((0.1 - left) / side, rows / 2, "True label", rotation=90, va="center")
+    return figure
+
+
+def _choose_cells(confusion: Confusion) -> tuple[np.ndarray, list[str]]:
+    """Of many labels, those with the most errors and what they became. Rows lead the columns."""
+    names = [*confusion.labels, *confusion.non_answers]
+    counts = np.zeros((len(confusion.labels), len(names)))
+    for row, column, count in confusion.cells:
+        counts[row, column] = count
+    totals = counts.sum(axis=1)
+    errors = totals - counts.diagonal()
+    worst = [row for row in np.argsort(-errors, kind="stable") if totals[row]]
+    rows = sorted(worst[:MATRIX_LABELS])
+    given = counts[rows].sum(axis=0)
+    others = [c for c in np.argsort(-given, kind="stable") if given[c] and c not in rows]
+    extra = sorted(others[:OTHER_ANSWERS])
+    shares = counts[np.ix_(rows, rows + extra)] / totals[rows, None]
+    titles = [shorten(names[column], 22) for column in rows + extra]
+    if len(others) > len(extra):
+        shares = np.c_[shares, (1 - shares.sum(axis=1)).clip(0)]
+        titles.append("any other label")
+    return shares, titles

@@ -1,0 +1,61 @@
+import pytest
+
+from analysis.folder.reading import read_study_folder
+from analysis.methods.layouts import LAYOUTS
+from annotation.spreadsheets.reading import TableError
+from tests.support.folders import answer_letters, write_folder
+
+
+def read(folder, **tables):
+    return read_study_folder(write_folder(folder, **tables)).tables
+
+
+def test_every_table_may_have_no_rows(tmp_path):
+    tables = read(tmp_path, **{name: [",".join(kind.required)] for name, kind in LAYOUTS.items()})
+    for name, layout in LAYOUTS.items():
+        assert getattr(tables, name).shape == (0, len(layout.columns))
+
+
+def test_ids_stay_text_and_a_repeated_row_counts_once(tmp_path):
+    rows = [("007", "NA", "1"), ("7", "1e3", "1"), ("007", "NA", "1")]
+    grouping = read(tmp_path, grouping=["participant,image,group", *rows]).grouping
+    assert grouping.to_numpy().tolist() == [["007", "NA", "1"], ["7", "1e3", "1"]]
+
+
+def test_a_label_finds_its_category_however_it_was_typed(tmp_path):
+    images = ["image,category", ("a", "hot dog"), ("b", "hot dog"), ("c", "Hot\u00a0dog")]
+    answers = ["participant,image,label", ("p", "a", "HOT  DOG."), ("p", "b", "Unknown")]
+    tables = read(tmp_path, images=images, classification=answers)
+    assert set(tables.images["category"]) == {"hot dog"}
+    assert tables.classification["label"].tolist() == ["hot dog", "unknown"]
+
+
+def test_two_categories_may_differ_only_in_case(tmp_path):
+    categories = ["Cardigan", "Cardigan", "cardigan", "cardigan"]
+    images = ["image,category", *zip("abcd", categories, strict=True)]
+    tables = read(tmp_path, images=images, classification=answer_letters(" ".join(categories)))
+    assert (
+        tables.images["category"].tolist() == tables.classification["label"].tolist() == categories
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "message"),
+    [
+        ("grouping", [("p", "a", "1"), ("p", "a", "2")], "lines 2 and 3 disagree on participant"),
+        ("grouping", [("", "a", "1")], "line 2: the participant is empty"),
+        ("naming", [("p", "a", "x" * 2001)], "more than 2,000 characters"),
+        ("preference", [("p", "a", "new")], "“original” or “transformed”"),
+        ("probabilities", [("m", "a", "cat", "75")], "between 0 and 1"),
+        ("overrides", [("n/a", "move", "a", "cat")], "must be a whole number"),
+    ],
+)
+def test_refuses_a_row_that_could_be_misread(tmp_path, name, rows, message):
+    with pytest.raises(TableError, match=f"{name}.csv.*{message}"):
+        read(tmp_path, **{name: [",".join(LAYOUTS[name].required), *rows]})
+
+
+def test_refuses_two_files_for_one_table(tmp_path):
+    (tmp_path / "images.tsv").write_text("image\tcategory\n")
+    with pytest.raises(TableError, match="Keep one"):
+        read(tmp_path, images=["image,category"])

@@ -1,0 +1,43 @@
+from functools import partial
+from xml.etree import ElementTree
+
+from analysis.methods.scoring import Confusion
+from analysis.report.figures.confusion import draw_confusion
+from analysis.report.figures.saving import save_figure
+
+
+def save(labels, cells, simulated=False):
+    confusion = Confusion(tuple(labels), (), tuple(cells))
+    return save_figure(partial(draw_confusion, confusion), simulated=simulated)
+
+
+def list_texts(files):
+    return [text.text for text in ElementTree.fromstring(files["svg"]).iterfind(".//{*}text")]
+
+
+def test_a_matrix_gives_each_row_in_percent():
+    texts = list_texts(save(["cat", "dog"], [(0, 0, 3), (0, 1, 1), (1, 1, 999), (1, 0, 1)]))
+    assert [text for text in texts if text.isdigit()] == ["75", "25", "99"]
+    assert "Simulated answers" not in texts
+
+
+def test_a_matrix_of_200_labels_keeps_the_rows_with_most_errors():
+    cells = [(n, n, 10) for n in range(200)] + [(199, 198, 10)]
+    rows = {
+        text for text in list_texts(save([f"c{n}" for n in range(200)], cells)) if text[0] == "c"
+    }
+    assert {"c198", "c199"} <= rows
+    assert len(rows) == 25
+
+
+def test_a_script_with_no_font_stays_in_the_svg_and_is_romanised_in_the_pdf():
+    # No font that the figures use has Ethiopic.
+    files = save(["ሰላም"], [(0, 0, 1)])
+    assert "ሰላም" in list_texts(files)
+    assert files["pdf"] == save(["selam"], [(0, 0, 1)])["pdf"]
+
+
+def test_both_files_are_marked_as_simulated():
+    marked, plain = (save(["cat"], [(0, 0, 1)], simulated) for simulated in (True, False))
+    assert "Simulated answers" in list_texts(marked)
+    assert len(marked["pdf"]) > len(plain["pdf"])

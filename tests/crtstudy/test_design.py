@@ -1,0 +1,46 @@
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+KEYS = ("categories", "images_per_category", "batches", "observations", "participants")
+IMAGENET = "--categories 1000 --batch-categories 5 --batch-images 8 --category-effect 0.9"
+FOOD = "--categories 172 --batch-categories 8 --batch-images 6 --category-effect 0.8"
+
+
+def design(options):
+    said = io.StringIO()
+    call_command("design", *options.split(), stdout=said)
+    return said.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("options", "published"),
+    [
+        (IMAGENET, (10, 16, 4, 23, 92)),
+        (FOOD, (16, 18, 6, 23, 138)),
+        (f"{FOOD} --observations 24", (16, 18, 6, 24, 144)),
+    ],
+)
+def test_gives_the_published_designs(options, published):
+    sizing = json.loads(design(f"{options} --image-effect 0.5 --json"))
+    assert tuple(sizing[key] for key in KEYS) == published
+
+
+def test_prints_a_table_for_people():
+    assert ["Participants", "92"] in map(str.split, design(IMAGENET).splitlines())
+
+
+def test_a_small_dataset_is_used_whole():
+    sizing = json.loads(design("--categories 4 --json"))
+    assert sizing["categories"] == 4
+    assert sizing["notes"]
+
+
+@pytest.mark.parametrize(
+    "options", ["--categories 0", f"{FOOD} --image-effect nan", f"{FOOD} --power 2"]
+)
+def test_refuses_impossible_numbers(options):
+    with pytest.raises(CommandError, match=r"must|at least"):
+        design(options)
