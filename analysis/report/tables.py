@@ -1,9 +1,10 @@
 """A table as cells for a page, as CSV and as LaTeX."""
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 from analysis.report.blocks import ColumnKind, Estimate, Table
@@ -92,12 +93,12 @@ def format_table_latex(table: Table) -> str:
     alignment = "".join(
         "r"
         if kind != "text"
-        else r"p{0.3\linewidth}"
+        else rf"p{{{0.5 if len(table.columns) == 2 else 0.3}\linewidth}}"
         if any(len(row[place].text) > WRAPPED_LENGTH for row in rows)
         else "l"
         for place, kind in enumerate(table.columns.values())
     )
-    header = " & ".join(title.translate(_LATEX) for title in table.columns) + r" \\"
+    header = " & ".join(starmap(_format_latex_title, table.columns.items())) + r" \\"
     body = [" & ".join(map(_format_latex_cell, row)) + r" \\" for row in rows]
     told = f"{table.caption} {table.note}".strip()
     if len(rows) < len(table.rows):
@@ -111,14 +112,25 @@ def format_table_latex(table: Table) -> str:
         lines = [r"% \usepackage{booktabs,graphicx}", r"\begin{table}", r"\centering", caption]
         lines += [_SHRINK_TO_FIT + "{%", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header]
         lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
+    if any(character > "\u017f" for character in "".join(lines)):
+        lines.insert(1, "% Some letters here need XeLaTeX or LuaLaTeX, and a font that has them.")
     return "\n".join(lines) + "\n"
+
+
+def _format_latex_title(title: str, kind: ColumnKind) -> str:
+    """On one line, long titles over short figures would make the table shrink until unreadable."""
+    lines = textwrap.wrap(title, 10, break_long_words=False) if kind != "text" else [title]
+    return _stack([line.translate(_LATEX) for line in lines], "b")
 
 
 def _format_latex_cell(cell: Cell) -> str:
     text = "" if cell.repeated else cell.text.translate(_LATEX)
-    interval = rf"{{\scriptsize {cell.interval.translate(_LATEX)}}}"
-    return (
-        rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\{interval}\end{{tabular}}"
-        if cell.interval
-        else text
-    )
+    interval = [rf"{{\scriptsize {cell.interval.translate(_LATEX)}}}"] if cell.interval else []
+    return _stack([text, *interval], "t")
+
+
+def _stack(lines: list[str], baseline: str) -> str:
+    text = r"\\".join(lines)
+    if len(lines) == 1:
+        return text
+    return rf"\begin{{tabular}}[{baseline}]{{@{{}}r@{{}}}}{text}\end{{tabular}}"

@@ -73,6 +73,7 @@ def test_probabilities_add_the_fair_variant_and_average_precision(found):
 def test_the_merges_beat_random_ones_only_for_those_who_confuse_them(found):
     verification = found.results["populations"]["lumpers"]["verification"]
     assert verification["people"]["p_value"] < 0.01 < verification["models"]["blunt"]["p_value"]
+    assert "The merges mend more of people" in found.text
 
 
 def test_a_grave_mistake_says_what_people_chose(found):

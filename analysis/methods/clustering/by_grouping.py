@@ -29,7 +29,9 @@ def find_clusters(
         )
     else:
         fit = fit_table(tabulate_groups(sortings), clusters, seed)
-        if sortings.slots.max() + 1 > sortings.people / 2 and sortings.sizes.mean() < images / 2:
+        # Disjoint batches would bring together at most this share of the pairs.
+        disjoint = sortings.sizes.max() / images
+        if share_seen(seen) > 1.25 * disjoint and sortings.sizes.mean() < images / 2:
             caveats.append(
                 'The paper\'s method counts "not shown" as an answer, so with overlapping batches '
                 "its clusters largely reflect who saw what. The robust method doesn't."

@@ -41,6 +41,7 @@ def summarise(
                 _tell_model(model, card, unmatched.get(model, ()))
                 for model, card in list(found.models.items())[: 2 * EXAMPLES]
             ),
+            *_tell_verification(found),
             *_tell_preference(found),
             *(_tell_questionnaire(findings) if pooled else ()),
         ]
@@ -157,6 +158,17 @@ def _tell_model(model: str, card: Scorecard, unmatched: Sequence[str]) -> str:
     if unmatched:
         told += f". It has no class for {say_list(unmatched)}, and so can't give that answer"
     return told + "."
+
+
+def _tell_verification(found: PopulationFindings) -> Iterator[str]:
+    test = found.verification.people if found.verification else None
+    if test and test.p_value is not None:
+        yield (
+            "The merges mend more of people's own mistakes than random merges would"
+            if test.p_value < 0.05
+            else "The answers don't show that the merges mend more of people's mistakes than "
+            "random merges would"
+        ) + f" ({say_p(test.p_value)})."
 
 
 def _tell_preference(found: PopulationFindings) -> Iterator[str]:

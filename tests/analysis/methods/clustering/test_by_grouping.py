@@ -185,3 +185,12 @@ def test_half_of_the_scenes_sortings_predict_the_other_half(method, low, high):
         ]
     print(f"Mean held-out ARI, {method}: {np.mean(scores):.3f}")
     assert low <= np.mean(scores) <= high
+
+
+@pytest.mark.parametrize(
+    ("batches", "warned"),
+    [(["ab c", "de f", "gh i"], False), (["ab c", "cd e", "ef g", "gh i", "ad i"], True)],
+)
+def test_the_paper_method_warns_of_overlapping_batches_even_if_they_repeat(batches, warned):
+    caveats = find_clusters(make_grouping(*batches * 3), method="paper", seed=0).caveats
+    assert any("who saw what" in caveat for caveat in caveats) == warned
