@@ -38,7 +38,10 @@ class Override(models.Model):
 
 
 class Result(models.Model):
-    """One version of a study's analysis. Its files are what `analyze` writes, and never change."""
+    """One version of a study's analysis. Its files are what `analyze` writes.
+
+    Only an erasure changes them.
+    """
 
     BODY = "dashboard.html"
 
@@ -52,6 +55,8 @@ class Result(models.Model):
     author = models.CharField(max_length=150, blank=True, help_text="Empty if nobody asked.")
     last_edit = models.PositiveIntegerField(help_text="The number of the last edit that it holds.")
     participants = models.PositiveIntegerField()
+    people = models.JSONField(default=list, help_text="The ids of those whose answers it holds.")
+    erased = models.PositiveIntegerField(default=0, help_text="People taken out of its files.")
     simulated = models.BooleanField()
     read_at = models.DateTimeField(help_text="When its answers were read.")
 

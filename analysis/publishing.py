@@ -10,12 +10,14 @@ from django.core.files.storage import default_storage
 from django.db.models import Max
 from django.utils import timezone
 
+from analysis.erasing import scrub_results
 from analysis.folder.exporting import list_pictures, write_study_tables
 from analysis.folder.reading import read_study_folder
 from analysis.methods.findings import PopulationFindings
 from analysis.methods.transform import is_unnamed
 from analysis.models import Result
 from analysis.outputs import make_outputs
+from annotation.recruitment.models import read_pseudonym
 from annotation.studies.models import Label, LabelSet, Study
 from jobs.running import Attempt
 
@@ -34,16 +36,20 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "") -> None:
 
     attempt.report("Saving the result")
     place = f"results/{study.pk}/{uuid.uuid4().hex}"
-    for name, content in (outputs.files | {Result.BODY: outputs.dashboard_body.encode()}).items():
-        default_storage.save(f"{place}/{name}", ContentFile(content))
+    files = outputs.files | {Result.BODY: outputs.dashboard_body.encode()}
+    stored = [default_storage.save(f"{place}/{n}", ContentFile(data)) for n, data in files.items()]
     apart = {
         n: found for n, found in findings.populations.items() if found is not findings.everyone
     }
+    listed = folder.tables.participants
+    counted = listed["status"] == "counted"
     with attempt.finishing():
         Study.objects.select_for_update(no_key=True).get(pk=study.pk)
         latest = study.results.aggregate(version=Max("version"), read_at=Max("read_at"))
         # A job that began later has seen all that this one saw, and has already published.
         if latest["read_at"] and latest["read_at"] > read_at:
+            for name in stored:
+                default_storage.delete(name)
             return
         result = Result.objects.create(
             study=study,
@@ -60,11 +66,14 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "") -> None:
             author=author,
             last_edit=max(folder.tables.overrides["number"], default=0),
             participants=findings.everyone.participants,
+            people=[read_pseudonym(who) for who in listed["participant"][counted]],
             simulated=findings.inputs.simulated_participants > 0,
             read_at=read_at,
         )
         for population, found in {"": findings.everyone, **apart}.items():
             _publish_labels(result, population, found)
+        # Someone may have been erased since the answers were read.
+        scrub_results(study)
 
 
 def _publish_labels(result: Result, population: str, found: PopulationFindings) -> None:

@@ -6,11 +6,13 @@ from dataclasses import asdict, dataclass
 from django.db import transaction
 from django.db.models import Max, QuerySet
 
+from analysis.erasing import scrub_results
 from analysis.methods.edits import Edit, apply_edits, read_edits
 from analysis.methods.errors import AnalysisError
 from analysis.methods.settings import Settings
 from analysis.models import Override, Result
-from annotation.recruitment.models import Claim
+from annotation.recruitment.models import Claim, Participant
+from annotation.reviewing.flags import start_flagging
 from annotation.studies.models import LabelSet, Slot, Study
 from jobs.models import Job
 from jobs.queueing import list_jobs, start_job
@@ -33,13 +35,21 @@ class Freshness:
 def assess_freshness(study: Study) -> Freshness:
     latest = study.results.first()
     job = list_jobs(study).filter(kind=KIND).first()
-    since = latest.read_at if latest else study.created_at
     return Freshness(
         latest=latest,
-        new_people=_list_counted(study).filter(participant__finished_at__gt=since).count(),
+        new_people=len(_list_counted_people(study) - set(latest.people if latest else ())),
         new_edits=study.overrides.filter(number__gt=latest.last_edit if latest else 0).count(),
         job=job if job and job.state != Job.State.DONE else None,
     )
+
+
+def count_lost(result: Result) -> int:
+    """A result is stale if it used people who have since been erased or excluded, or withdrew."""
+    return result.erased + len(set(result.people) - _list_counted_people(result.study))
+
+
+def _list_counted_people(study: Study) -> set[int]:
+    return set(_list_counted(study).values_list("participant", flat=True))
 
 
 def _list_counted(study: Study) -> QuerySet[Claim]:
@@ -110,8 +120,10 @@ def list_current_labels(label_set: LabelSet) -> dict[str, str]:
 
 
 def refresh_results() -> None:
-    """Analyse each study that has grown, filled up or gained a model since it last was."""
+    """Analyse and flag each study that has grown, filled up, lost someone or gained a model."""
     for study in Study.objects.exclude(state=Study.State.DRAFT):
+        if _holds_withdrawn(study):
+            scrub_results(study)
         # The last job and not the last result, or a failure would be repeated for ever.
         last = list_jobs(study).filter(kind=KIND).first()
         if last and last.is_open:
@@ -123,6 +135,18 @@ def refresh_results() -> None:
             study.state == Study.State.CLOSED
             or total == Slot.objects.filter(population__study=study).count()
         )
-        grown = new >= max(GROWTH_PEOPLE, GROWTH_SHARE * total)
-        if grown or (new and ended) or study.evaluations.filter(created_at__gt=since).exists():
+        grown = new >= max(GROWTH_PEOPLE, GROWTH_SHARE * total) or (new and ended)
+        recounted = last and total and study.recounted_at and study.recounted_at > since
+        if grown and study.tasks.exists():
+            start_flagging(study)
+        if grown or recounted or study.evaluations.filter(created_at__gt=since).exists():
             start_analysis(study)
+
+
+def _holds_withdrawn(study: Study) -> bool:
+    people = Participant.objects.filter(population__study=study, state=Participant.State.WITHDRAWN)
+    withdrawn = set(people.values_list("pk", flat=True))
+    return bool(withdrawn) and (
+        people.filter(flags__isnull=False).exists()
+        or any(withdrawn & set(held) for held in study.results.values_list("people", flat=True))
+    )

@@ -20,10 +20,10 @@ def name_download(study: Study, ending: str) -> str:
     return f"{slugify(study.name)[:80] or 'study'}{ending}"
 
 
-def send_study_folder(study: Study) -> FileResponse:
+def send_study_folder(study: Study, *, platform_ids: bool = False) -> FileResponse:
     # The response closes the file, which removes it.
     packed = tempfile.TemporaryFile()  # noqa: SIM115
-    write_study_zip(study, packed)
+    write_study_zip(study, packed, platform_ids=platform_ids)
     packed.seek(0)
     return FileResponse(packed, as_attachment=True, filename=name_download(study, ".zip"))
 

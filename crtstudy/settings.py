@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "crtstudy",
     "analysis",
     "inference",
+    "annotation.reviewing",
     "annotation.recruitment",
     "annotation.studies",
     "annotation.datasets",
@@ -115,6 +116,14 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # Served straight from the package, so that there is no collectstatic step to forget.
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
+STORAGES = {
+    # An erasure writes a result's tables again in place.
+    "default": {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": {"allow_overwrite": True},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 # The design form has one checkbox for each of a dataset's categories.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
 
@@ -154,6 +163,7 @@ JOB_KINDS = {
     "fetch_wordnet": ("annotation.recruitment.configuring.fetch_wordnet", "default"),
     "design_study": ("analysis.designing.design_study", "default"),
     "analyse_study": ("analysis.publishing.analyse_study", "default"),
+    "flag_participants": ("analysis.flagging.flag_participants", "default"),
     "evaluate_model": ("inference.evaluating.evaluate_model", "models"),
 }
 CELERY_TASK_DEFAULT_QUEUE = "default"

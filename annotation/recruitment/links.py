@@ -1,5 +1,8 @@
 """Personal links, and a population's entry and preview URLs."""
 
+import ipaddress
+from urllib.parse import urlsplit
+
 from django.conf import settings
 from django.urls import reverse
 
@@ -19,6 +22,16 @@ def create_links(
     return Participant.objects.bulk_create(
         Participant(population=population, role=role) for _ in range(count)
     )
+
+
+def find_local_url() -> str:
+    """What links begin with, if they open only on this computer."""
+    host = urlsplit(settings.PUBLIC_URL).hostname or ""
+    try:
+        is_local = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_local = host == "localhost"
+    return settings.PUBLIC_URL if is_local else ""
 
 
 def build_link(participant: Participant) -> str:

@@ -88,6 +88,10 @@ def format_pseudonym(participant_id: int) -> str:
     return f"P{participant_id:05d}"
 
 
+def read_pseudonym(pseudonym: str) -> int:
+    return int(pseudonym.removeprefix("P"))
+
+
 class Identity(models.Model):
     """A platform's id, as a keyed hash. It outlives an erasure, so that nobody takes part twice."""
 

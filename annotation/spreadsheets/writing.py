@@ -24,7 +24,8 @@ def unprotect(cell: str) -> str:
 
 def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(protect, header))
+    if header:
+        writer.writerow(map(protect, header))
     writer.writerows(map(protect, row) for row in rows)
 
 

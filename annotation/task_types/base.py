@@ -62,6 +62,14 @@ class TaskType(ABC):
         """A stored answer, as the browser may see it again."""
         return {key: kept for key, kept in value.items() if key != "passed"}
 
+    @abstractmethod
+    def describe_answer(self, value: Value) -> str:
+        """An answer in words, as a researcher reads it."""
+
+    def spell(self, value: Value) -> str:
+        """What the person did, alike for answers that quality flags should take as the same."""
+        return " ".join(self.describe_answer(value).casefold().split())
+
     def export(self, history: Sequence[Value], seconds: float) -> tuple[object, ...]:
         """`history` is one person's answers to one item. The last stands."""
         return tuple(history[-1][column] for column in self.columns)

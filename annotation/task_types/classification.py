@@ -44,5 +44,8 @@ class Classification(TaskType):
     def solve_check(self, item: Item, token: str) -> Value:
         return {"label": self.categories[draw_lot("check", item, token, len(self.categories))]}
 
+    def describe_answer(self, value: Value) -> str:
+        return value["label"] or UNKNOWN
+
     def export(self, history: Sequence[Value], seconds: float) -> tuple[object, ...]:
         return (history[-1]["label"] or UNKNOWN, seconds)

@@ -20,5 +20,8 @@ class Grouping(TaskType):
             raise InvalidAnswerError("A group must be a positive whole number, or null for none.")
         return {"group": group}
 
+    def describe_answer(self, value: Value) -> str:
+        return f"Group {value['group']}"
+
     def is_final(self, value: Value) -> bool:
         return value["group"] is not None

@@ -34,6 +34,9 @@ class Naming(TaskType):
     def solve_check(self, item: Item, token: str) -> Value:
         return {"label": str(10 + draw_lot("check", item, token, 90))}
 
+    def describe_answer(self, value: Value) -> str:
+        return value["label"]
+
     def export(self, history: Sequence[Value], seconds: float) -> tuple[object, ...]:
         first, last = history[0], history[-1]
         return last["label"], first["label"], int("suggested" in last), int("pasted" in last)

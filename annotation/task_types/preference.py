@@ -40,6 +40,12 @@ class Preference(TaskType):
     def describe_practice(self, items: Sequence[int]) -> dict[str, Any]:
         return {"labels": {item: [_("circle"), _("disc")] for item in items}}
 
+    def describe_answer(self, value: Value) -> str:
+        return f"The {value['choice']} label"
+
+    def spell(self, value: Value) -> str:
+        return ("the first side", "the second side")[value["side"]]
+
     def recall(self, value: Value) -> Value:
         return {"side": value["side"]}
 

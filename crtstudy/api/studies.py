@@ -27,7 +27,7 @@ class AnyAccept(BaseContentNegotiation):
 
 class StudyViewSet(viewsets.ReadOnlyModelViewSet):
     serializer_class = StudySerializer
-    content_negotiation_class = AnyAccept  # type: ignore[assignment]
+    content_negotiation_class = AnyAccept
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Study]:

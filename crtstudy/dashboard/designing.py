@@ -4,48 +4,46 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from accounts.errors import UserError
 from annotation.datasets.models import Dataset
-from annotation.studies.lifecycle import create_study, revise_study, start_design
+from annotation.recruitment.defaults import create_advised_study, offer_consent
+from annotation.studies.lifecycle import revise_study, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
-from crtstudy.dashboard.pages import Request, page
+from crtstudy.dashboard.pages import Request, page, read_form, submit
+from crtstudy.dashboard.pilots import run_pilot_form
 from crtstudy.dashboard.plan_form import PlanForm, make_population_forms
 
 
 @page(Dataset)
 def start_study(request: Request, dataset: Dataset) -> HttpResponse:
-    blank = Study(dataset=dataset, name=f"{dataset.name[:190]} study")
-    return _run_form(request, blank, {"everyone": "en"})
+    return _run_form(request, Study(dataset=dataset, name=f"{dataset.name[:190]} study"))
 
 
 @page(Study)
 def edit_design(request: Request, study: Study) -> HttpResponse:
-    if study.kind != Study.Kind.CRT or (study.launched_at and request.method != "POST"):
+    if study.source or (study.launched_at and request.method != "POST"):
         return redirect("dashboard:study", study.pk)
-    return _run_form(request, study, dict(study.populations.values_list("name", "language")))
+    return (run_pilot_form if study.kind == Study.Kind.PILOT else _run_form)(request, study)
 
 
-def _run_form(request: Request, study: Study, languages: dict[str, str]) -> HttpResponse:
-    data = request.POST if request.method == "POST" else None
-    plan = Plan.from_json(study.plan)
-    form = PlanForm(study.dataset, data, plan, name=study.name, seed=study.seed)
-    populations = make_population_forms(data, languages)
-    if form.is_valid() and populations.is_valid():
-        try:
-            return redirect("dashboard:study", _save(study, form, populations.languages).pk)
-        except UserError as error:
-            form.add_error(None, str(error))
-    context = {"form": form, "populations": populations, "dataset": study.dataset, "tab": "design"}
-    return render(request, "dashboard/design.html", context | {"study": study.pk and study})
+def _run_form(request: Request, study: Study) -> HttpResponse:
+    dataset, data = study.require_dataset(), read_form(request)
+    earlier = dict(study.populations.values_list("name", "language")) if study.pk else {}
+    form = PlanForm(dataset, data, Plan.from_json(study.plan), name=study.name, seed=study.seed)
+    populations = make_population_forms(data, earlier or {"everyone": "en"})
 
+    @transaction.atomic
+    def save() -> None:
+        nonlocal study
+        name, seed = form.cleaned_data["name"], form.cleaned_data["seed"]
+        if earlier:
+            revise_study(study, name, populations.languages, seed)
+            offer_consent(study, earlier)
+        else:
+            study = create_advised_study(dataset, name, populations.languages, seed)
+        start_design(study, form.plan)
 
-@transaction.atomic
-def _save(study: Study, form: PlanForm, languages: dict[str, str]) -> Study:
-    name, seed = form.cleaned_data["name"], form.cleaned_data["seed"]
-    if study.pk:
-        revise_study(study, name, languages, seed)
-    else:
-        study = create_study(study.dataset, name, languages, seed=seed)
-    start_design(study, form.plan)
-    return study
+    if populations.is_valid() and submit(form, save):
+        return redirect("dashboard:study", study.pk)
+    context = {"form": form, "populations": populations, "dataset": dataset, "tab": "design"}
+    return render(request, "dashboard/design.html", context | {"study": earlier and study})

@@ -21,7 +21,7 @@ def list_models(request: Request, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "tab": "models",
-        "evaluations": list(evaluations.order_by("model")),
+        "evaluations": [(e, e.matches.items()) for e in evaluations.order_by("model")],
         "jobs": list(jobs[:5]),
         "default": DEFAULT_MODEL,
         "suggested": SUGGESTED_MODELS,

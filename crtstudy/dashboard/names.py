@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from django.http import HttpResponse
 
 from accounts.errors import UserError
+from analysis.erasing import COUNT_COLUMNS, COUNTS
 from analysis.methods.layouts import CHANGES
 from analysis.models import Result
 from analysis.versions import assess_freshness, list_edits, record_edits
 from annotation.spreadsheets.reading import read_rows
 from annotation.studies.models import Study
 from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
-
-COUNTS = "name-counts.csv"
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def review_names(request: Request, study: Study) -> HttpResponse:
 
 
 def _read_counts(result: Result, waiting: dict[str, str]) -> list[NameRow]:
-    table = read_rows(COUNTS, result.read_file(COUNTS), ("raw", "cleaned", "change", "count"))
+    table = read_rows(COUNTS, result.read_file(COUNTS), COUNT_COLUMNS)
     return [
         NameRow(
             raw, waiting.get(raw, cleaned), "override" if raw in waiting else change, int(count)

@@ -10,7 +10,8 @@ from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -107,6 +108,20 @@ def render_live(
 
 def _is_poll(request: HttpRequest) -> bool:
     return "Live-Digest" in request.headers
+
+
+def read_form(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+def submit(form: Form, save: Callable[[], object]) -> bool:
+    """Save a valid form. A refusal is shown on the form, so that nothing typed is lost."""
+    if form.is_valid():
+        try:
+            save()
+        except UserError as error:
+            form.add_error(None, str(error))
+    return form.is_valid()
 
 
 def paginate(request: HttpRequest, rows: QuerySet | Sequence, size: int = 50) -> Page:

@@ -1,47 +1,105 @@
-"""A study's participants and their personal links."""
+"""A study's participants: their flags, the researcher's decisions, and erasure."""
 
+from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.recruitment.links import build_link, create_links
+from accounts.errors import UserError
+from analysis.erasing import erase_everywhere
+from annotation.recruitment.decisions import decide
+from annotation.recruitment.links import build_link
 from annotation.recruitment.models import Participant
 from annotation.recruitment.progress import measure_progress
+from annotation.reviewing.flags import count_unchecked, find_last_check, start_flagging
+from annotation.reviewing.payment import measure_minutes, read_amount, set_bonus
+from annotation.reviewing.work import describe_work
 from annotation.studies.models import Study
-from crtstudy.dashboard.pages import Request, action, page, paginate, read_count, render_live
-from crtstudy.downloads import name_download, send_csv
+from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
+from jobs.models import Job
+
+State = Participant.State
+VIEWS = {
+    "": ("Everyone who came", ~Q(state=State.INVITED)),
+    "flagged": ("Flagged", Q(flags__isnull=False)),
+    "counted": ("Counted", Q(claim__counted=True)),
+    "unfinished": ("Unfinished", Q(state__in=(State.ARRIVED, State.STARTED))),
+    "excluded": ("Excluded", Q(usable=False)),
+    "unpaid": ("Not to be paid", Q(payable=False)),
+    "comments": ("With a comment", Q(comments__isnull=False)),
+    "invited": ("Unused links", Q(state=State.INVITED)),
+}
+DECISIONS = {
+    "exclude": ({"usable": False}, "Excluded, and their places are open again"),
+    "reinstate": ({"usable": True}, "Usable again"),
+    "withhold": ({"payable": False}, "Not to be paid"),
+    "pay": ({"payable": True}, "To be paid"),
+}
 
 
 @page(Study)
 def list_people(request: Request, study: Study) -> HttpResponse:
-    people = Participant.objects.filter(population__study=study)
-    rows = paginate(request, people.select_related("population", "claim").order_by("-pk"))
-    progress = measure_progress(study)
-    first = progress[0]
+    show, search = read_text(request, "show"), read_text(request, "search")
+    people = Participant.objects.filter(VIEWS.get(show, VIEWS[""])[1], population__study=study)
+    if search:
+        number = search.upper().removeprefix("P")
+        named = Q(pk=number) if number.isdecimal() and len(number) < 10 else Q(pk=0)
+        people = people.filter(named | Q(platform_id__iexact=search) | Q(code__iexact=search))
+    people = people.select_related("population", "claim", "bonus").prefetch_related("flags")
+    check = find_last_check(study)
+
+    def list_rows() -> tuple[object, list[tuple[Participant, float | None]]]:
+        rows = paginate(request, people.distinct().order_by("-pk"), 100)
+        return rows, [(person, measure_minutes(person)) for person in rows]
+
     context = {
         "study": study,
         "tab": "participants",
-        "progress": progress,
-        "rows": rows,
-        "people": [(person, build_link(person)) for person in rows],
-        "links_wanted": max(1, first.slots - first.counted - first.under_way - first.unused_links),
+        "progress": measure_progress(study),
+        "views": {key: title for key, (title, _) in VIEWS.items()},
+        "show": show,
+        "search": search,
+        "list_rows": list_rows,
+        "unchecked": count_unchecked(study),
+        "job": check if check and check.state != Job.State.DONE else None,
     }
     return render_live(request, "people", context)
 
 
 @action(Study)
-def add_links(request: Request, study: Study) -> str:
-    population = get_object_or_404(study.populations, pk=read_count(request, "population"))
-    made = create_links(population, read_count(request, "count"))
-    return f"New personal links: {len(made):,}."
+def check(request: Request, study: Study) -> str:
+    start_flagging(study)
+    return "The answers are being checked."
 
 
 @action(Study)
-def send_links(request: Request, study: Study) -> HttpResponse:
-    """A POST, so that those who can only view never hold a participant's credential."""
-    people = Participant.objects.filter(population__study=study, role=Participant.Role.PERSON)
-    rows = (
-        (p.pseudonym, p.population.name, build_link(p), p.code, p.status)
-        for p in people.select_related("population", "claim").order_by("pk")
-    )
-    header = ("participant", "population", "link", "code", "status")
-    return send_csv(name_download(study, "-links.csv"), header, rows)
+def decide_on_people(request: Request, study: Study) -> str:
+    ticked = [pk for pk in request.POST.getlist("person") if pk.isdecimal() and len(pk) < 10]
+    people = list(Participant.objects.filter(population__study=study, pk__in=ticked))
+    decision = read_text(request, "decision")
+    if decision == "bonus":
+        set_bonus(people, read_amount(read_text(request, "amount")))
+        return f"Bonuses set: {len(people)}."
+    if decision not in DECISIONS:
+        raise UserError("Choose what to do with the people that you ticked.")
+    facts, outcome = DECISIONS[decision]
+    decide(people, **facts)
+    return f"{outcome}: {len(people)}."
+
+
+@page(Study)
+def show_person(request: Request, study: Study, person: int) -> HttpResponse:
+    found = get_object_or_404(Participant, population__study=study, pk=person)
+    context = {"study": study, "tab": "participants", "person": found, "link": build_link(found)}
+    context |= {"work": describe_work(found), "minutes": measure_minutes(found)}
+    # As pairs, since a template would take a question called "items" for the method.
+    replies = found.questionnaire.replies.items() if hasattr(found, "questionnaire") else ()
+    return render(request, "dashboard/person.html", context | {"replies": replies})
+
+
+@action(Study)
+def erase(request: Request, study: Study, person: int) -> HttpResponse:
+    found = get_object_or_404(Participant, population__study=study, pk=person)
+    erase_everywhere(found)
+    messages.success(request, f"{found} has been erased, from the stored results too.")
+    return redirect("dashboard:people", study.pk)

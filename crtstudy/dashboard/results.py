@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.safestring import SafeString, mark_safe
 
 from analysis.models import Result
-from analysis.versions import assess_freshness, start_analysis
-from annotation.studies.follow_ups import create_preference_study
+from analysis.versions import assess_freshness, count_lost, start_analysis
+from annotation.recruitment.defaults import create_follow_up
 from annotation.studies.models import Study
 from crtstudy.dashboard.pages import Request, action, page, read_count, read_text, render_live
 from crtstudy.downloads import send_result_file
@@ -31,6 +31,7 @@ def show_result(request: Request, study: Study, version: int | None = None) -> H
     if result:
         context |= {
             "result": result,
+            "stale": count_lost(result),
             # Megabytes, which a poll must not read.
             "body": partial(_read_body, result),
             "downloads": {name: text for name, text in DOWNLOADS.items() if name in result.files},
@@ -60,6 +61,6 @@ def analyse(request: Request, study: Study) -> str:
 @action(Study)
 def follow_up(request: Request, study: Study) -> HttpResponse:
     label_set = get_object_or_404(study.label_sets, pk=read_count(request, "labels"))
-    made = create_preference_study(label_set)
+    made = create_follow_up(label_set)
     messages.success(request, "The follow-up study is ready to launch.")
     return redirect("dashboard:study", made.pk)

@@ -1,16 +1,14 @@
 """Studies: the list, one study's overview, and its state."""
 
-import ipaddress
-from urllib.parse import urlsplit
-
-from django.conf import settings
 from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from accounts.access import list_visible
 from accounts.errors import UserError
+from analysis.versions import count_lost
 from annotation.datasets.models import Dataset
+from annotation.recruitment.links import build_preview_url, find_local_url
 from annotation.recruitment.models import Participant
 from annotation.recruitment.progress import measure_progress
 from annotation.studies.lifecycle import change_state
@@ -65,17 +63,11 @@ def show_study(request: Request, study: Study) -> HttpResponse:
         "curves": [draw_settling(*pair) for pair in result.settling.items()] if result else [],
         "jobs": list(list_jobs(study)[:JOBS_SHOWN]),
         "follow_ups": list(Study.objects.filter(source__study=study)),
-        "local_url": settings.PUBLIC_URL if _is_local(settings.PUBLIC_URL) else "",
+        "local_url": find_local_url(),
+        "previews": [(p.name, build_preview_url(p)) for p in study.populations.all()],
+        "stale": result and count_lost(result),
     }
     return render_live(request, "study", context, edition=study.state)
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 @action(Study)
@@ -89,4 +81,5 @@ def set_state(request: Request, study: Study) -> str:
 
 @page(Study)
 def send_folder(request: Request, study: Study) -> HttpResponseBase:
-    return send_study_folder(study)
+    """Only a POST, which takes an editor, adds the platform's ids."""
+    return send_study_folder(study, platform_ids=request.method == "POST")

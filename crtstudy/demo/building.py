@@ -17,10 +17,11 @@ from annotation.datasets.importing import start_folder_import
 from annotation.datasets.models import Dataset
 from annotation.datasets.sources import list_folder
 from annotation.lexicon import ensure_wordnet, load_lexicon
+from annotation.recruitment.defaults import create_advised_study, create_follow_up
 from annotation.recruitment.links import create_links
 from annotation.recruitment.models import Participant
-from annotation.studies.follow_ups import create_preference_study
-from annotation.studies.lifecycle import change_state, create_study, start_design
+from annotation.reviewing.flags import start_flagging
+from annotation.studies.lifecycle import change_state, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
 from crtstudy.demo import DEMO_USER
@@ -81,7 +82,7 @@ class Demo:
         self._say("Adding a preference follow-up and a study of two populations…")
         label_set = find_label_set(first, "")
         assert label_set is not None
-        follow_up = create_preference_study(label_set)
+        follow_up = create_follow_up(label_set)
         change_state(follow_up, Study.State.RUNNING)
         self._answer(follow_up, INSTRUMENTS)
         name = "Musicians and others (simulated crowd)"
@@ -115,7 +116,7 @@ class Demo:
         return dataset
 
     def _launch(self, dataset: Dataset, name: str, populations: list[str], plan: Plan) -> Study:
-        study = create_study(dataset, name, dict.fromkeys(populations, "en"))
+        study = create_advised_study(dataset, name, dict.fromkeys(populations, "en"), seed=0)
         self._wait(start_design(study, plan))
         change_state(study, Study.State.RUNNING)
         return study
@@ -127,6 +128,7 @@ class Demo:
             people = population.slots.count() - FREE_SLOTS
             simulate_crowd(population, people, words, (expertise or {}).get(population.name, 0.2))
             create_links(population, FREE_SLOTS)
+        start_flagging(study)
 
     def _wait(self, job: Job) -> None:
         self._say(f"{job.title}…")

@@ -16,6 +16,7 @@ OWN = {
     "dashboard:datasets",
     "dashboard:upload",
     "dashboard:jobs",
+    "dashboard:new-pilot",
     "dashboard:tokens",
     "dashboard:revoke-token",
     "api:study-list",
@@ -40,7 +41,6 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
     keys = {"datasets": study.dataset_id, "studies": study.pk, "jobs": Job.objects.first().pk}
     values = {"key": study.images.first().key, "version": 1, "name": "labels.csv"}
     values["person"] = study.populations.get().participants.first().pk
-    values["population"] = study.populations.get().pk
     tokens = study.populations.get().participants.values_list("token", flat=True)
 
     for name, pattern, arguments in list_routes():

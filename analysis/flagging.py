@@ -1,0 +1,61 @@
+"""Writing a study's quality flags, as a job."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.methods.quality import find_flags
+from annotation.recruitment.checks import list_check_results
+from annotation.recruitment.models import Participant
+from annotation.recruitment.records import list_records
+from annotation.reviewing.models import Flag
+from annotation.studies.models import Study, Task
+from annotation.task_types import load_task_type
+from jobs.running import Attempt
+
+COLUMNS = ["participant", "image", "answer", "seconds", "pasted"]
+
+
+def flag_participants(attempt: Attempt, study_id: int) -> None:
+    """Excluded people stay in the comparison, so that a decision changes nobody's flags."""
+    study = Study.objects.get(pk=study_id)
+    attempt.report("Reading the answers")
+    everyone = Participant.objects.filter(population__study=study)
+    ended = (Participant.State.COMPLETED, Participant.State.FAILED_CHECKS)
+    populations = dict(everyone.filter(state__in=ended).values_list("pk", "population"))
+    tasks = {task.kind: _read_task(task) for task in study.tasks.all()}
+    attempt.report("Comparing participants")
+    flags = list(_flag_checks(study))
+    for population in set(populations.values()):
+        theirs = {
+            kind: answers[answers["participant"].map(populations) == population]
+            for kind, answers in tasks.items()
+        }
+        flags += [
+            Flag(participant_id=int(flag.participant), kind=flag.kind, evidence=flag.evidence)
+            for flag in find_flags(theirs, study.seed)
+        ]
+    with attempt.finishing():
+        Flag.objects.filter(participant__population__study=study).delete()
+        # Evidence quotes answers, so none may be written of someone who has left meanwhile.
+        staying = everyone.exclude(state=Participant.State.WITHDRAWN).select_for_update(of=["self"])
+        present = set(staying.values_list("pk", flat=True))
+        Flag.objects.bulk_create(flag for flag in flags if flag.participant_id in present)
+
+
+def _read_task(task: Task) -> pd.DataFrame:
+    kind = load_task_type(task)
+    rows = [
+        (r.participant, r.image, kind.spell(r.value), r.milliseconds / 1000, "pasted" in r.value)
+        for r in list_records(task)
+        if kind.is_final(r.value)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS).astype({"seconds": float, "pasted": bool})
+
+
+def _flag_checks(study: Study) -> Iterator[Flag]:
+    for participant, results in list_check_results(study).items():
+        if failed := [result for result in results if not result.passed]:
+            answers = ", ".join(f"“{r.given or 'unknown'}” in {r.task}" for r in failed)
+            evidence = f"Failed {len(failed)} of {len(results)} attention checks: {answers}."
+            yield Flag(participant_id=participant, kind="checks", evidence=evidence)

@@ -1,0 +1,116 @@
+"""How participants come and go: the platform, its codes, and personal links."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from accounts.errors import UserError
+from annotation.recruitment.configuring import set_platform
+from annotation.recruitment.exits import list_codes
+from annotation.recruitment.links import (
+    build_entry_url,
+    build_link,
+    build_preview_url,
+    create_links,
+    find_local_url,
+)
+from annotation.recruitment.models import Participant
+from annotation.recruitment.platforms import ADVICE, PRESETS, Exit, Outcome, Platform, read_platform
+from annotation.studies.models import Population, Study
+from crtstudy.dashboard.pages import Request, action, page, read_count, read_form, read_text, submit
+from crtstudy.dashboard.populations import choose_population, render_tab
+from crtstudy.downloads import name_download, send_csv
+
+
+class PlatformForm(forms.Form):
+    name = forms.CharField(
+        label="Its name", required=False, help_text="Participants read it on their way back."
+    )
+    id_parameter = forms.CharField(label="The parameter with each person's id")
+    parameters = forms.CharField(
+        label="Parameters in the entry URL",
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="One on each line, as name=placeholder; or the name alone, where the platform "
+        "adds it by itself.",
+    )
+
+    def __init__(self, population: Population, data: Any) -> None:
+        self.population, platform = population, read_platform(population)
+        lines = [f"{name}={text}".rstrip("=") for name, text in platform.parameters.items()]
+        super().__init__(data, initial=vars(platform) | {"parameters": "\n".join(lines)})
+        for outcome, code in list_codes(population).items():
+            url = platform.exits.get(outcome, Exit()).url
+            for part, initial in (("code", code), ("url", url)):
+                widget = forms.TextInput({"aria-label": f"{Outcome(outcome).label}: {part}"})
+                field = forms.CharField(required=False, initial=initial, widget=widget)
+                self.fields[f"{outcome}_{part}"] = field
+
+    def list_exits(self) -> list[tuple[str, forms.BoundField, forms.BoundField]]:
+        return [(o.label, self[f"{o.value}_code"], self[f"{o.value}_url"]) for o in Outcome]
+
+    def save(self) -> None:
+        given = self.cleaned_data
+        pairs = (line.partition("=") for line in given["parameters"].splitlines() if line.strip())
+        platform = Platform(
+            self.initial["preset"],
+            given["name"],
+            given["id_parameter"],
+            {name.strip(): placeholder.strip() for name, _, placeholder in pairs},
+            {o: Exit(given[f"{o}_url"], given[f"{o}_code"]) for o in Outcome.values},
+        )
+        set_platform(self.population, platform)
+
+
+@page(Study)
+def edit_platform(request: Request, study: Study) -> HttpResponse:
+    population = choose_population(request, study)
+    form = PlatformForm(population, read_form(request))
+    if submit(form, form.save):
+        messages.success(request, "Saved.")
+        return redirect(request.get_full_path())
+    preset = form.initial["preset"]
+    unused = population.participants.filter(state=Participant.State.INVITED, platform_id="")
+    context = {
+        "form": form,
+        "presets": PRESETS,
+        "advice": ADVICE[preset],
+        "entry_url": build_entry_url(population),
+        "preview_url": build_preview_url(population),
+        "local_url": find_local_url(),
+        "unused": unused.count(),
+        "links": [(person, build_link(person)) for person in unused.order_by("pk")[:5]],
+        "links_wanted": max(1, population.slots.exclude(claims__counted=True).count()),
+    }
+    return render_tab(request, "recruiting", population, context)
+
+
+@action(Study)
+def choose_preset(request: Request, study: Study) -> str:
+    if not (preset := PRESETS.get(read_text(request, "preset"))):
+        raise UserError("Choose one of the platforms.")
+    set_platform(choose_population(request, study), preset)
+    return "The platform is set. Copy the entry URL afresh, since it depends on the platform."
+
+
+@action(Study)
+def add_links(request: Request, study: Study) -> str:
+    made = create_links(choose_population(request, study), read_count(request, "count"))
+    return f"New personal links: {len(made):,}."
+
+
+@action(Study)
+def send_links(request: Request, study: Study) -> HttpResponse:
+    """A POST, so that those who can only view never hold a participant's credential."""
+    people = choose_population(request, study).participants.filter(platform_id="")
+    rows = (
+        (p.pseudonym, p.population.name, build_link(p), p.code, p.status)
+        for p in people.exclude(role=Participant.Role.SIMULATED)
+        .select_related("claim")
+        .order_by("pk")
+    )
+    header = ("participant", "population", "link", "code", "status")
+    return send_csv(name_download(study, "-links.csv"), header, rows)

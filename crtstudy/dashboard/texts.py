@@ -1,0 +1,93 @@
+"""What participants read and do besides the tasks: consent, instructions, practice, checks."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from annotation.recruitment.configuring import (
+    MAX_CHECKS,
+    Options,
+    read_options,
+    set_options,
+    set_texts,
+)
+from annotation.studies.models import Population, Study
+from annotation.task_types import load_task_type
+from crtstudy.dashboard.pages import Request, page, read_form, submit
+from crtstudy.dashboard.populations import choose_population, render_tab
+
+
+class TextsForm(forms.Form):
+    consent = forms.CharField(
+        label="Consent text",
+        required=False,
+        widget=forms.Textarea({"rows": 9}),
+        help_text="Add who runs the study and how to reach them. The text and the time of each "
+        "agreement are recorded. Left empty, no consent is asked for.",
+    )
+    practice = forms.BooleanField(
+        label="Practise each task first, on pictures that are not the study's", required=False
+    )
+    suggestions = forms.BooleanField(
+        label="Offer “did you mean” from a general English dictionary",
+        required=False,
+        help_text="What was first typed is kept too.",
+    )
+    checks = forms.IntegerField(
+        label="Attention checks in naming, and again in classification",
+        min_value=0,
+        max_value=MAX_CHECKS,
+        help_text="Each shows a plain instruction in place of a picture.",
+    )
+    exit_on_failed_checks = forms.BooleanField(
+        label="End the study for someone who fails two checks",
+        required=False,
+        help_text="Otherwise they finish, and are flagged for you to judge.",
+    )
+
+    def __init__(self, population: Population, data: Any) -> None:
+        self.population, tasks = population, list(population.study.tasks.all())
+        options = asdict(read_options(population.study))
+        super().__init__(data, initial={"consent": population.consent, **options})
+        self.kinds = [task.kind for task in tasks]
+        for kind in self.kinds:
+            self.fields[kind] = forms.CharField(
+                label=f"Before {kind}",
+                required=False,
+                initial=population.instructions.get(kind, ""),
+                widget=forms.Textarea({"rows": 2}),
+            )
+        offered = {"practice": bool(tasks), "suggestions": "naming" in self.kinds}
+        checked = any(load_task_type(task).takes_checks for task in tasks)
+        offered |= {"checks": checked, "exit_on_failed_checks": checked}
+        self.option_names = [name for name, applies in offered.items() if applies]
+        for name in offered.keys() - set(self.option_names):
+            del self.fields[name]
+
+    def list_instructions(self) -> list[forms.BoundField]:
+        return [self[kind] for kind in self.kinds]
+
+    def list_options(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.option_names]
+
+    @transaction.atomic
+    def save(self) -> None:
+        given = self.initial | self.cleaned_data
+        set_texts(self.population, given["consent"], {kind: given[kind] for kind in self.kinds})
+        options = Options(**{field.name: given[field.name] for field in fields(Options)})
+        set_options(self.population.study, options)
+
+
+@page(Study)
+def edit_texts(request: Request, study: Study) -> HttpResponse:
+    population = choose_population(request, study)
+    form = TextsForm(population, read_form(request))
+    if submit(form, form.save):
+        messages.success(request, "Saved.")
+        return redirect(request.get_full_path())
+    return render_tab(request, "texts", population, {"form": form})
