@@ -1,6 +1,7 @@
 """What a new study asks of its participants until the researcher says otherwise."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from django.conf import settings
 from django.db import transaction
@@ -8,7 +9,7 @@ from django.db import transaction
 from annotation.datasets.models import Dataset
 from annotation.recruitment.configuring import Options, set_options, set_platform
 from annotation.recruitment.drafts import draft_consent
-from annotation.recruitment.platforms import PRESETS, Platform, read_platform
+from annotation.recruitment.platforms import PRESETS, read_platform
 from annotation.studies.follow_ups import create_preference_study
 from annotation.studies.lifecycle import create_study
 from annotation.studies.models import LabelSet, Study
@@ -44,5 +45,5 @@ def create_follow_up(label_set: LabelSet) -> Study:
         platform = read_platform(earlier)
         # The earlier study's codes and URLs would credit people for the wrong study.
         fresh = PRESETS[platform.preset].exits
-        set_platform(population, Platform(**vars(platform) | {"exits": fresh}))
+        set_platform(population, replace(platform, exits=fresh))
     return study

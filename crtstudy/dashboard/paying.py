@@ -1,16 +1,18 @@
 """Pay: the time that people took, and the lists to hand to a platform."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 from django.http import HttpResponse
 
 from accounts.errors import UserError
 from annotation.reviewing import payment
-from annotation.studies.models import Study
+from annotation.studies.models import Population, Study
 from crtstudy.dashboard.pages import Request, action, page, read_text
 from crtstudy.dashboard.populations import choose_population, render_tab
 from crtstudy.downloads import name_download, send_csv
 
 # A platform reads the first two as they are pasted in, so they have no header.
-LISTS = {
+LISTS: dict[str, tuple[Sequence[str], Callable[[Population], Iterable[Sequence[object]]]]] = {
     "approvals": ((), payment.list_approvals),
     "bonuses": ((), payment.list_bonuses),
     "payments": (payment.PAYMENT_COLUMNS, payment.list_payments),

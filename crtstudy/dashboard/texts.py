@@ -77,7 +77,7 @@ class TextsForm(forms.Form):
 
     @transaction.atomic
     def save(self) -> None:
-        given = self.initial | self.cleaned_data
+        given = {**self.initial, **self.cleaned_data}
         set_texts(self.population, given["consent"], {kind: given[kind] for kind in self.kinds})
         options = Options(**{field.name: given[field.name] for field in fields(Options)})
         set_options(self.population.study, options)

@@ -1,0 +1,88 @@
+"""How many planted careless participants the quality flags catch, and how many others they accuse.
+
+Every answer here is simulated, in the paper's design: 10 categories × 16 images, 92 people.
+Run it with `.venv/bin/python -m benchmarks.flags [--seeds N]`.
+"""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.dealing import deal_batches
+from analysis.methods.quality import find_flags
+
+CATEGORIES, IMAGES, OBSERVATIONS = 10, 16, 23
+# How many of the 92 people are of each kind; all the others share the majority's view.
+HONEST = {"coherent minority": 9, "lumper": 6, "lone dissenter": 1}
+CARELESS = {
+    "random and fast": 2,
+    "random at a normal pace": 2,
+    "one answer for all": 2,
+    "random for half the pictures": 2,
+}
+SLIPS = 0.1
+PACE_SECONDS, PACE_SPREAD = 2.5, 0.4
+
+
+def perceive(kind: str, image: int, rng: np.random.Generator) -> tuple[int, int]:
+    """The pile that this kind of person puts the image in, and the category that they pick."""
+    category = image // IMAGES
+    chance = {"random and fast": 1, "random at a normal pace": 1}.get(kind, SLIPS)
+    if kind == "one answer for all":
+        return 0, 0
+    if rng.random() < (0.5 if kind == "random for half the pictures" else chance):
+        return int(rng.integers(6)), int(rng.integers(CATEGORIES))
+    # The minority and the dissenter each sort by a property that cuts across the categories.
+    piles = {
+        "coherent minority": 10 + image % 4,
+        "lone dissenter": 20 + image // 4 % 4,
+        "lumper": 30 + category // 4,
+    }
+    # The majority joins categories in pairs, and can't tell the two of a pair apart.
+    return piles.get(kind, category // 2), category ^ int(rng.random() < 0.25)
+
+
+def simulate(seed: int) -> tuple[list[str], dict[str, pd.DataFrame]]:
+    """Each participant's kind, and the tables that `find_flags` takes."""
+    rng = np.random.default_rng(seed)
+    images = {str(c): [str(c * IMAGES + n) for n in range(IMAGES)] for c in range(CATEGORIES)}
+    deal = deal_batches(
+        images,
+        batch_categories=5,
+        batch_images=8,
+        observations=OBSERVATIONS,
+        dealing="overlapping",
+        seed=seed,
+    )
+    planted = list(Counter(HONEST | CARELESS).elements())
+    kinds = rng.permutation(planted + ["majority"] * (len(deal.batches) - len(planted))).tolist()
+    rows: dict[str, list[tuple]] = {"grouping": [], "naming": [], "classification": []}
+    for person, (kind, batch) in enumerate(zip(kinds, deal.batches, strict=True)):
+        pace = (0.5 if kind == "random and fast" else PACE_SECONDS) * rng.lognormal(0, PACE_SPREAD)
+        for task, table in rows.items():
+            for image in batch.images:
+                answer = perceive(kind, int(image), rng)[task == "classification"]
+                table.append((person, image, str(answer), pace * rng.lognormal(0, 0.5), False))
+    columns = ["participant", "image", "answer", "seconds", "pasted"]
+    return kinds, {task: pd.DataFrame(table, columns=columns) for task, table in rows.items()}
+
+
+def count_flagged(seeds: int) -> pd.DataFrame:
+    """By kind of person: how many there were, how many got any flag, and how many got each."""
+    people = []
+    for seed in range(seeds):
+        kinds, tasks = simulate(seed)
+        flagged = [{"kind": kind, "people": 1, "any flag": 0} for kind in kinds]
+        for flag in find_flags(tasks, seed):
+            flagged[flag.participant] |= {"any flag": 1, flag.kind: 1}
+        people += flagged
+    counts = pd.DataFrame(people).fillna(0).groupby("kind").sum().astype(int)
+    return counts.loc[[*CARELESS, "majority", *HONEST]]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=20)
+    print(count_flagged(parser.parse_args().seeds).to_string())

@@ -1,0 +1,158 @@
+"""A whole study by clicking alone, on gunicorn and real workers, with a real model."""
+
+import csv
+import json
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from crtstudy.demo.pictures import write_pictures
+from tests.support.browser import assert_accessible
+from tests.support.participating import finish_board, finish_steps, press, wait_for_picture
+from tests.support.servers import run_postgres, run_redis
+from tests.support.site import PATIENCE_SECONDS, run_site
+
+JOB = {"timeout": PATIENCE_SECONDS * 1000}
+
+
+@pytest.fixture(params=["embedded", "PostgreSQL and Redis"])
+def site(request, tmp_path):
+    with ExitStack() as stack:
+        variables = {}
+        if request.param != "embedded":
+            variables["DATABASE_URL"] = stack.enter_context(run_postgres())
+            variables["CELERY_BROKER_URL"] = stack.enter_context(run_redis())
+        yield stack.enter_context(run_site(tmp_path / "home", "serve", **variables))
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path / "Music room"
+    write_pictures(folder, 2, seed=0)
+    for kind in folder.iterdir():
+        if kind.name not in ("acoustic guitar", "electric guitar"):
+            shutil.rmtree(kind)
+    (folder / "acoustic guitar" / "notes.txt").write_text("Not a picture")
+    return folder
+
+
+def follow(page, name):
+    assert_accessible(page)
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def download(page, menu, name):
+    page.get_by_text(menu, exact=True).click()
+    with page.expect_download() as started:
+        page.get_by_role("link", name=name).click()
+    return started.value.path().read_text()
+
+
+def import_photos(page, photos, zipped):
+    follow(page, "Import pictures")
+    if zipped:
+        archive = shutil.make_archive(photos, "zip", photos.parent, photos.name)
+        page.get_by_label("Or a zip of one").set_input_files(archive)
+    else:
+        page.get_by_label("A folder").set_input_files(photos)
+    assert_accessible(page)
+    press(page, "Import")
+    expect(page.get_by_text("4 images in 2 categories")).to_be_visible(**JOB)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Music room")
+    expect(page.get_by_text("acoustic guitar/notes.txt: not a JPEG")).to_be_visible()
+
+
+def design_and_launch(page):
+    follow(page, "Design a study")
+    page.get_by_label("Observations per image").fill("2")
+    assert_accessible(page)
+    press(page, "Work out the design")
+    expect(page.get_by_role("button", name="Launch the study")).to_be_visible(**JOB)
+    follow(page, "Texts")
+    page.get_by_label("Practise each task first").uncheck()
+    page.get_by_label("Attention checks in naming").fill("0")
+    press(page, "Save")
+    follow(page, "Questionnaire")
+    follow(page, "Add a question")
+    follow(page, "Overview")
+    press(page, "Launch the study")
+
+
+def take_part(page, link):
+    """Someone to whom they are all just guitars."""
+    page.goto(link)
+    page.get_by_role("button", name="I agree").click()
+    press(page, "Got it")
+    for picture in page.locator(".picture").all():
+        picture.click()
+    page.keyboard.press("n")
+    finish_board(page)
+    for task in ("naming", "classification"):
+        press(page, "Begin")
+        for _ in range(4):
+            wait_for_picture(page)
+            page.keyboard.type("Guitars\n" if task == "naming" else "1")
+        finish_steps(page)
+    page.get_by_role("button", name="Finish").click()
+    return page.locator("#code").inner_text()
+
+
+def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, photos, request):
+    page = open_page()
+    page.goto(site.read("Dashboard"))
+    assert_accessible(page)
+    page.get_by_label("Username").fill(site.read("Username"))
+    page.get_by_label("Password").fill(site.read("Password"))
+    press(page, "Sign in")
+    import_photos(page, photos, zipped="embedded" not in request.node.name)
+    design_and_launch(page)
+
+    follow(page, "Models")
+    page.get_by_label("Model", exact=True).fill("resnet18.a1_in1k")
+    press(page, "Run the model")
+    follow(page, "Recruiting")
+    press(page, "Make links")
+    with page.expect_download() as started:
+        press(page, "Download links and codes")
+    links = list(csv.DictReader(started.value.path().read_text().splitlines()))
+    follow(page, "Overview")
+    for number, row in enumerate(links, 1):
+        assert take_part(open_page(), row["link"]) == row["code"]
+        expect(page.get_by_text(f"{number} of 2 finished")).to_be_visible()
+    merged = "Merged: acoustic guitar and electric guitar into “guitar”"
+    expect(page.get_by_text(merged)).to_be_visible(**JOB)
+    expect(page.get_by_text("resnet18.a1_in1k is right on").first).to_be_visible(**JOB)
+
+    follow(page, "Participants")
+    follow(page, links[0]["participant"])
+    follow(page, "Pay")
+    follow(page, "Review names")
+    page.get_by_label("Guitars counts as").fill("axe")
+    press(page, "Save and analyse again")
+    follow(page, "Results")
+    expect(page.get_by_text("into “axe”").first).to_be_visible(**JOB)
+    follow(page, "Edit categories")
+    page.get_by_role("checkbox").first.check()
+    page.get_by_label("selected to").fill("old guitar")
+    press(page, "Move")
+    page.get_by_label("Another name for axe").fill("guitar")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="guitar 3")).to_be_visible()
+    follow(page, "Results")
+    expect(page.get_by_text("Rename or join “axe” to “guitar”").first).to_be_attached(**JOB)
+
+    labels = csv.DictReader(download(page, "Download", "New labels").splitlines())
+    assert [row["label"] for row in labels] == ["old guitar", "guitar", "guitar", "guitar"]
+    page.reload()
+    results = json.loads(download(page, "Download", "All figures"))
+    assert results["classification"]["individual_accuracy"] == 0.5
+    assert [edit["author"] for edit in results["edits"]] == ["researcher"] * 3
+
+    page.get_by_text("Follow up", exact=True).click()
+    press(page, "Preference study: everyone")
+    expect(page.get_by_role("button", name="Launch the study")).to_be_visible()
+    for tab in ("Jobs", "API", "Datasets", "Studies"):
+        follow(page, tab)
+    assert_accessible(page)
