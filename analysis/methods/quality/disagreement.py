@@ -25,7 +25,9 @@ def flag_disagreement(task: str, answers: pd.DataFrame, seed: int) -> Iterator[F
     if len(fit) < FEWEST_PEOPLE or usual < USUAL:
         return
     doubtful = fit.index[fit < CHANCE]
-    among = _measure_fit(task, answers[answers["participant"].isin(doubtful)], rng)
+    # Part of a minority passes on the strength of the rest, and must still count as its allies.
+    fringe = fit.index[fit < max(CHANCE, usual / 2)]
+    among = _measure_fit(task, answers[answers["participant"].isin(fringe)], rng)
     for who in doubtful.difference(among.index[among >= ALLIED]):
         yield Flag(
             who,
