@@ -22,6 +22,8 @@ from crtstudy.settings import DATABASES  # noqa: E402
 
 # Kept between runs, so that WordNet is fetched once.
 WORDNET_FOLDER = Path(platformdirs.user_data_dir("crtstudy")) / "wordnet"
+# A heartbeat has a connection of its own, which would wait for the test's transaction to end.
+JOB_HEARTBEAT_SECONDS = 600
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, because an in-memory database has none of the locking that the product relies on.

@@ -1,6 +1,7 @@
 from rest_framework import serializers
 
 from analysis.models import Result
+from analysis.versions import count_lost
 from annotation.studies.models import Study
 
 
@@ -11,6 +12,11 @@ class StudySerializer(serializers.ModelSerializer):
 
 
 class ResultSerializer(serializers.ModelSerializer):
+    stale = serializers.SerializerMethodField()
+
+    def get_stale(self, result: Result) -> bool:
+        return count_lost(result) > 0
+
     class Meta:
         model = Result
         fields = [
@@ -19,6 +25,7 @@ class ResultSerializer(serializers.ModelSerializer):
             "author",
             "participants",
             "simulated",
+            "stale",
             "settings",
             "summary",
             "files",

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from accounts.access import list_visible
 from accounts.models import User
+from analysis.versions import count_lost
 from annotation.studies.models import Study
 from crtstudy.api.serializers import ResultSerializer, StudySerializer
 from crtstudy.downloads import send_result_file, send_study_folder
@@ -39,7 +40,10 @@ class StudyViewSet(viewsets.ReadOnlyModelViewSet):
         latest = self.get_object().results.first()
         if latest is None:
             raise NotFound("This study has not been analysed yet.")
-        headers = {"Result-Version": str(latest.version)}
+        headers = {
+            "Result-Version": latest.version,
+            "Result-Stale": str(count_lost(latest) > 0).lower(),
+        }
         return HttpResponse(latest.read_file("results.json"), "application/json", headers=headers)
 
     @action(detail=True)

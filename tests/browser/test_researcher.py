@@ -95,7 +95,6 @@ def take_part(page, link):
             wait_for_picture(page)
             page.keyboard.type("Guitars\n" if task == "naming" else "1")
         finish_steps(page)
-    page.get_by_role("button", name="Finish").click()
     return page.locator("#code").inner_text()
 
 

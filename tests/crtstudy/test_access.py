@@ -1,6 +1,7 @@
 """Every route of the dashboard and the API, as each kind of visitor."""
 
 import pytest
+from django.db import transaction
 from django.urls import get_resolver, reverse
 
 from accounts.models import Membership, Role
@@ -63,4 +64,6 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
         assert not any(token.encode() in seen.getvalue() for token in tokens), name
         assert client.post(url).status_code == (405 if name.startswith("api") else 403), name
         client.force_login(owner)
-        assert client.post(url).status_code in (200, 302, 404, 405), name
+        with transaction.atomic():
+            assert client.post(url).status_code in (200, 302, 404, 405), name
+            transaction.set_rollback(True)

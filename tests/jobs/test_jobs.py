@@ -47,7 +47,7 @@ def fall_silent_then_write(attempt):
 
 
 def go_silent():
-    Job.objects.update(state=Job.State.RUNNING, heartbeat_at=timezone.now() - timedelta(hours=1))
+    Job.objects.update(state=Job.State.RUNNING, heartbeat_at=timezone.now() - timedelta(days=1))
 
 
 def count_written():
