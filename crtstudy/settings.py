@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "analysis",
     "inference",
     "annotation.reviewing",
+    "annotation.regions",
     "annotation.recruitment",
     "annotation.studies",
     "annotation.datasets",

@@ -18,6 +18,7 @@ class Study(models.Model):
         CRT = "crt", "Cognitive Relevance Transform"
         PREFERENCE = "preference", "Preference between old and new labels"
         PILOT = "pilot", "Questionnaire only"
+        LOCALISATION = "localisation", "Localisation of objects"
 
     class State(models.TextChoices):
         DRAFT = "draft"

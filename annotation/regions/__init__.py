@@ -1,0 +1,1 @@
+"""Where the objects are in a dataset's images (vTelos, choice C1)."""

@@ -1,0 +1,81 @@
+"""COCO: `annotations.json` beside `images/`."""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from itertools import count
+from typing import IO, Any
+
+from annotation.datasets.models import Image
+from annotation.regions.exporting.objects import (
+    LabelledObject,
+    add_picture,
+    group_by_image,
+    name_image,
+)
+
+
+def write_coco(
+    objects: Iterable[LabelledObject],
+    target: IO[bytes],
+    empty: Iterable[Image] = (),
+    description: str = "",
+) -> None:
+    categories: dict[str, dict[str, Any]] = {}
+    numbers = count(1)
+    with (
+        zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive,
+        tempfile.TemporaryFile() as images,
+        tempfile.TemporaryFile() as annotations,
+    ):
+        for image, theirs in group_by_image(objects, empty):
+            name = f"{name_image(image)}.jpg"
+            width, height = size = add_picture(archive, image, f"images/{name}")
+            entry = {"id": image.pk, "file_name": name, "width": width, "height": height}
+            _append(images, entry | {"original_name": image.name})
+            for found in theirs:
+                if found.concept not in categories:
+                    categories[found.concept] = _describe_concept(found, len(categories) + 1)
+                ids = {"id": next(numbers), "category_id": categories[found.concept]["id"]}
+                _append(annotations, ids | _describe_object(found, size))
+        head = {"info": {"description": description}, "licenses": []}
+        with archive.open("annotations.json", "w", force_zip64=True) as file:
+            file.write(json.dumps(head | {"categories": list(categories.values())})[:-1].encode())
+            for key, entries in (("images", images), ("annotations", annotations)):
+                file.write(f',\n"{key}": [\n'.encode())
+                entries.seek(0)
+                shutil.copyfileobj(entries, file)
+                file.write(b"\n]")
+            file.write(b"}\n")
+
+
+def _append(entries: IO[bytes], entry: dict[str, Any]) -> None:
+    entries.write((b",\n" if entries.tell() else b"") + json.dumps(entry).encode())
+
+
+def _describe_concept(found: LabelledObject, number: int) -> dict[str, Any]:
+    return {
+        "id": number,
+        "name": found.label,
+        "supercategory": found.path_labels[-2] if len(found.path) > 1 else "",
+        "concept": found.concept,
+        "path": found.path_ids,
+        "path_labels": found.path_labels,
+    }
+
+
+def _describe_object(found: LabelledObject, size: tuple[int, int]) -> dict[str, Any]:
+    shape = found.fit(size)
+    left, top, right, bottom = shape.box
+    return {
+        "image_id": found.image.pk,
+        "bbox": [left, top, round(right - left, 2), round(bottom - top, 2)],
+        # A box's corners too, since pycocotools fails on an empty list when it makes a mask.
+        "segmentation": [[float(number) for corner in shape.corners for number in corner]],
+        "area": round(shape.area, 2),
+        "iscrowd": 0,
+        "object": found.region.number if found.region else None,
+        "support": found.support,
+    }

@@ -1,0 +1,99 @@
+"""Making, freezing and copying sets of regions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from annotation.datasets.models import Dataset, Image
+from annotation.regions.models import Coverage, Region, RegionSet
+from annotation.regions.shapes import RegionError, Shape, read_shape
+
+ROWS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A region that is yet to be saved."""
+
+    shape: Shape
+    label: str = ""
+    support: int | None = None
+    accepted: bool = True
+    reviewer: str = ""
+
+
+@dataclass(frozen=True)
+class MarkedImage:
+    image: Image
+    marks: Sequence[Mark] = ()
+    viewers: int | None = None
+    saw_nothing: int = 0
+
+
+@transaction.atomic
+def create_region_set(
+    dataset: Dataset, name: str, images: Iterable[MarkedImage], **fields: object
+) -> RegionSet:
+    made = RegionSet.objects.create(team_id=dataset.team_id, dataset=dataset, name=name, **fields)
+    coverage, regions = [], []
+    for marked in images:
+        if marked.image.dataset_id != dataset.pk:
+            raise RegionError(f"{marked.image} is not in {dataset}.")
+        place = {"region_set": made, "image": marked.image}
+        coverage.append(Coverage(**place, viewers=marked.viewers, saw_nothing=marked.saw_nothing))
+        # Rejected ones last, so that they leave no gaps among the numbers of the objects.
+        ordered = sorted(marked.marks, key=lambda mark: (not mark.accepted, mark.shape))
+        for number, mark in enumerate(ordered, 1):
+            checked = vars(mark) | _check_shape(mark.shape, marked.image).to_json()
+            del checked["shape"]
+            regions.append(Region(**place, **checked, number=number))
+    Coverage.objects.bulk_create(coverage, ROWS_AT_ONCE)
+    Region.objects.bulk_create(regions, ROWS_AT_ONCE)
+    return made
+
+
+def _check_shape(shape: Shape, image: Image) -> Shape:
+    try:
+        return read_shape(image.width, image.height, shape.box, shape.polygon or None)
+    except RegionError as error:
+        raise RegionError(f"{image}: {error}") from None
+
+
+def freeze_region_set(region_set: RegionSet) -> None:
+    """Call before reading its regions: this waits for a review that is being saved."""
+    RegionSet.objects.filter(pk=region_set.pk).update(frozen=True)
+    region_set.frozen = True
+
+
+def list_versions(region_set: RegionSet) -> QuerySet[RegionSet]:
+    """The latest first."""
+    return RegionSet.objects.filter(series=region_set.series).order_by("-version")
+
+
+def list_objects(region_set: RegionSet) -> QuerySet[Region]:
+    """The accepted regions, image by image."""
+    accepted = region_set.regions.filter(accepted=True)
+    return accepted.select_related("image").order_by("image__name", "number")
+
+
+def count_objects(region_set: RegionSet) -> QuerySet[Coverage]:
+    """Each image that the set covers, with its number of accepted regions as `found`."""
+    theirs = region_set.regions.filter(accepted=True, image=OuterRef("image"))
+    count = theirs.values("image").annotate(count=Count("pk")).values("count")
+    found = Coalesce(Subquery(count, output_field=IntegerField()), 0)
+    return region_set.coverage.annotate(found=found).select_related("image").order_by("image__name")
+
+
+def copy_region_set(latest: RegionSet) -> RegionSet:
+    """The next version, alike in all but that it is not frozen. Call inside a transaction."""
+    copy = RegionSet.objects.get(pk=latest.pk)
+    copy.pk, copy.version, copy.frozen = None, latest.version + 1, False
+    copy.save()
+    for model in (Coverage, Region):
+        rows = model.objects.filter(region_set=latest).order_by("pk").values()
+        copies = [model(**row | {"id": None, "region_set_id": copy.pk}) for row in rows]
+        model.objects.bulk_create(copies, ROWS_AT_ONCE)  # type: ignore[arg-type]
+    return copy

@@ -1,0 +1,85 @@
+"""Boxes and polygons. The origin is the image's top left corner, and x = width its right edge."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from accounts.errors import UserError
+
+# Tools that count pixels from 1, or round an edge outwards, overshoot by this much and no more.
+ROUNDING = 1.0
+MAX_CORNERS = 5000
+
+Box = tuple[float, float, float, float]
+Point = tuple[float, float]
+
+
+class RegionError(UserError):
+    pass
+
+
+@dataclass(frozen=True, order=True)
+class Shape:
+    """`box` is left, top, right and bottom. A polygon's box is the one around it."""
+
+    box: Box
+    polygon: tuple[Point, ...] = ()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Shape":
+        return cls(tuple(stored["box"]), tuple(map(tuple, stored.get("polygon") or ())))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"box": list(self.box), "polygon": [list(p) for p in self.polygon] or None}
+
+    @property
+    def corners(self) -> tuple[Point, ...]:
+        left, top, right, bottom = self.box
+        return self.polygon or ((left, top), (right, top), (right, bottom), (left, bottom))
+
+    @property
+    def area(self) -> float:
+        sides = zip(self.corners, self.corners[1:] + self.corners[:1], strict=True)
+        return abs(sum(a[0] * b[1] - b[0] * a[1] for a, b in sides)) / 2
+
+    def scale(self, across: float, down: float) -> "Shape":
+        points = [(x * across, y * down) for x, y in self.corners]
+        return _enclose(points, is_polygon=bool(self.polygon))
+
+
+def read_shape(width: float, height: float, box: object = None, polygon: object = None) -> Shape:
+    """Check a polygon, or else a box, against an image of this size."""
+    if polygon is None:
+        left, top, right, bottom = _read_numbers(box, 4, "A box must be four numbers.")
+        if right < left or bottom < top:
+            raise RegionError("A box has its edges the wrong way round.")
+        points = [(left, top), (right, bottom)]
+    elif isinstance(polygon, list | tuple) and 3 <= len(polygon) <= MAX_CORNERS:
+        pairs = (_read_numbers(p, 2, "A polygon's corner must be two numbers.") for p in polygon)
+        points = [(x, y) for x, y in pairs]
+    else:
+        raise RegionError(f"A polygon must have between 3 and {MAX_CORNERS:,} corners.")
+    for x, y in points:
+        if not (-ROUNDING <= x <= width + ROUNDING and -ROUNDING <= y <= height + ROUNDING):
+            raise RegionError(
+                f"A region reaches ({x:g}, {y:g}), outside its image of {width:g} × {height:g}."
+            )
+    inside = [(min(max(x, 0), width), min(max(y, 0), height)) for x, y in points]
+    shape = _enclose(inside, is_polygon=polygon is not None)
+    if shape.box[0] == shape.box[2] or shape.box[1] == shape.box[3]:
+        raise RegionError("A region has no width or no height.")
+    return shape
+
+
+def _read_numbers(given: object, count: int, refusal: str) -> list[float]:
+    if not isinstance(given, list | tuple) or len(given) != count:
+        raise RegionError(refusal)
+    # The comparison also refuses NaN, and whole numbers too large for a float.
+    if not all(isinstance(n, int | float) and type(n) is not bool and abs(n) < 1e12 for n in given):
+        raise RegionError(refusal)
+    return [float(number) for number in given]
+
+
+def _enclose(points: list[Point], *, is_polygon: bool) -> Shape:
+    rounded = tuple((round(float(x), 2), round(float(y), 2)) for x, y in points)
+    xs, ys = zip(*rounded, strict=True)
+    return Shape((min(xs), min(ys), max(xs), max(ys)), rounded if is_polygon else ())

@@ -1,0 +1,53 @@
+"""Pictures whose every pixel is known, and regions on them."""
+
+import io
+
+from PIL import Image as Picture
+
+from accounts.models import Team
+from annotation.datasets.models import Category, Dataset
+from annotation.datasets.storing import store_image
+from annotation.regions.sets import Mark, MarkedImage, create_region_set
+from annotation.regions.shapes import read_shape
+
+RED, BLUE = (220, 30, 30), (30, 30, 220)
+
+
+def store_files(files, team=None):
+    """A dataset of these contents, by path. Each path's folder is its category."""
+    team = team or Team.objects.create(name="Lab")
+    dataset = Dataset.objects.create(team=team, name="Scenes", ready=True)
+    for path, content in files.items():
+        category, _ = Category.objects.get_or_create(dataset=dataset, name=path.split("/")[0])
+        store_image(content, path, category).save()
+    return dataset
+
+
+def paint(size, box=None):
+    """A blue picture with a red box."""
+    picture, encoded = Picture.new("RGB", size, BLUE), io.BytesIO()
+    if box:
+        picture.paste(RED, box)
+    picture.save(encoded, "PNG")
+    return encoded.getvalue()
+
+
+def measure_share(picture, colour):
+    pixels = picture.convert("RGB").getcolors(picture.width * picture.height)
+    near = [
+        n for n, found in pixels if max(abs(a - b) for a, b in zip(found, colour, strict=True)) < 40
+    ]
+    return sum(near) / (picture.width * picture.height)
+
+
+def mark_images(dataset, shapes, **fields):
+    """A set of regions. `shapes` has each image's boxes and polygons, by its name."""
+    marked = []
+    for image in dataset.images.filter(name__in=shapes):
+        size = image.width, image.height
+        read = [
+            read_shape(*size, polygon=s) if isinstance(s[0], tuple) else read_shape(*size, box=s)
+            for s in shapes[image.name]
+        ]
+        marked.append(MarkedImage(image, [Mark(shape) for shape in read]))
+    return create_region_set(dataset, "Marked", marked, **fields)
