@@ -6,7 +6,7 @@ const boxes = [...(form?.elements ?? [])].filter((box) => box.type === "checkbox
 function count() {
   const ticked = boxes.filter((box) => box.checked).length;
   form.hidden = !ticked;
-  form.querySelector("output").value = ticked;
+  form.querySelector("[data-count]").textContent = ticked;
 }
 
 if (form) {
