@@ -10,6 +10,7 @@ from analysis.methods.tables import LAYOUTS, UNKNOWN, StudyTables, make_table
 from annotation.spreadsheets.reading import MAX_BYTES, SUFFIXES, TableError, read_number, read_rows
 
 MAX_CELL_LENGTH = 2000
+MOST_SLIPS = 2
 # Elsewhere an empty cell means that there was no answer, but these rows would mean nothing.
 IDS = ("participant", "image", "model", "question", "number")
 KEYWORDS = ("status", "role", "choice", "action")
@@ -50,7 +51,8 @@ def _fold(text: str) -> str:
 def _drop_slips(names: pd.Series) -> pd.Series:
     """A spreadsheet capitalises the odd "Boat", but ImageNet has a Cardigan and a cardigan."""
     counts = names.map(names.value_counts())
-    return names[counts * 2 > counts.groupby(names.map(_fold)).transform("max")]
+    commonest = counts.groupby(names.map(_fold)).transform("max")
+    return names[(counts > MOST_SLIPS) | (counts * 2 > commonest)]
 
 
 def _spell_alike(labels: pd.Series, known: pd.Series) -> pd.Series:

@@ -1,7 +1,7 @@
 """The flow diagram from old categories to new."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.collections import PolyCollection
@@ -22,11 +22,16 @@ def draw_flows(flows: Sequence[Flow]) -> Figure:
         new[flow.label] += flow.images
     old_order, new_order = _order(flows, new)
     thickness = min(ROOMY, max(LINE * 0.7, 4.5 / len(old))) * len(old) / old.total()
-    left, right = _stack(old, old_order, thickness), _stack(new, new_order, thickness)
-    height = max(left[None], right[None])
-    left, right = (
-        _stack(*side, thickness, height) for side in ((old, old_order), (new, new_order))
-    )
+    left: dict[str, float] = {}
+    right: dict[str, float] = {}
+    height = 0.0
+    # Stacked as two whole columns, the sides would drift apart and every ribbon would slant.
+    for olds, news in _list_knots(flows, old_order, new_order):
+        sides = [{n: old[n] * thickness for n in olds}, {n: new[n] * thickness for n in news}]
+        room = max(sum(map(_find_room, each.values())) for each in sides)
+        left |= _stack(sides[0], height, room)
+        right |= _stack(sides[1], height, room)
+        height += room
 
     figure = Figure((WIDTH, height + 0.45))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(height + 0.05, -0.4))
@@ -89,16 +94,36 @@ def _order(flows: Sequence[Flow], new: Counter[str]) -> tuple[list[str], list[st
         category: np.average([place[f.label] for f in found], weights=[f.images for f in found])
         for category, found in parts.items()
     }
-    return sorted(parts, key=lambda category: (middle[category], category)), list(place)
+    main = {category: place[found[0].label] for category, found in parts.items()}
+    return sorted(parts, key=lambda name: (main[name], middle[name], name)), list(place)
 
 
-def _stack(
-    sizes: Counter[str], order: Sequence[str], thickness: float, height: float = 0
-) -> dict[str | None, float]:
-    """Each bar's top, spread over `height`. Under None is the least height that they need."""
-    rooms = [max(sizes[name] * thickness + 0.06, LINE) for name in order]
-    spare = max(0, height - sum(rooms)) / len(order)
-    tops: dict[str | None, float] = {None: sum(rooms)}
-    for name, room, end in zip(order, rooms, np.cumsum(np.add(rooms, spare)), strict=True):
-        tops[name] = end - (room + spare + sizes[name] * thickness) / 2
-    return tops
+def _list_knots(
+    flows: Sequence[Flow], old_order: Sequence[str], new_order: Sequence[str]
+) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+    """Cut both columns wherever no ribbon passes from above the cut to below it."""
+    place = {category: number for number, category in enumerate(old_order)}
+    sources: dict[str, list[int]] = {}
+    for flow in flows:
+        sources.setdefault(flow.label, []).append(place[flow.category])
+    reached = np.maximum.accumulate([max(sources[label]) + 1 for label in new_order])
+    ahead = np.minimum.accumulate([min(sources[label]) for label in new_order[::-1]])[::-1]
+    old_start = new_start = 0
+    for end, (old_end, following) in enumerate(
+        zip(reached, [*ahead[1:], len(place)], strict=True), 1
+    ):
+        if old_end <= following:
+            yield old_order[old_start:old_end], new_order[new_start:end]
+            old_start, new_start = old_end, end
+
+
+def _find_room(bar: float) -> float:
+    return max(bar + 0.06, LINE)
+
+
+def _stack(bars: Mapping[str, float], top: float, height: float) -> dict[str, float]:
+    """Each bar's top, given its length, with the bars spread over `height`."""
+    rooms = np.array([_find_room(bar) for bar in bars.values()])
+    rooms += (height - rooms.sum()) / len(bars)
+    middles = top + rooms.cumsum() - rooms / 2
+    return {name: middle - bars[name] / 2 for name, middle in zip(bars, middles, strict=True)}

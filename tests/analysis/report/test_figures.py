@@ -1,8 +1,12 @@
 from functools import partial
 from xml.etree import ElementTree
 
+import pytest
+
 from analysis.methods.scoring import Confusion
+from analysis.methods.transform import Flow
 from analysis.report.figures.confusion import draw_confusion
+from analysis.report.figures.flow import draw_flows
 from analysis.report.figures.saving import save_figure
 
 
@@ -41,3 +45,11 @@ def test_both_files_are_marked_as_simulated():
     marked, plain = (save(["cat"], [(0, 0, 1)], simulated) for simulated in (True, False))
     assert "Simulated answers" in list_texts(marked)
     assert len(marked["pdf"]) > len(plain["pdf"])
+
+
+def test_a_category_stays_level_with_its_label_however_many_merges_lie_above():
+    merges = [Flow(f"old {n}", f"new {n // 5}", 1, 1) for n in range(100)]
+    texts = draw_flows([*merges, Flow("last", "same", 1, 1)]).axes[0].texts
+    heights = {text.get_text(): text.get_position()[1] for text in texts}
+    assert heights["last (1)"] == pytest.approx(heights["same (1)"])
+    assert heights["old 52 (1)"] == pytest.approx(heights["new 10 (5)"])
