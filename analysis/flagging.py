@@ -46,7 +46,13 @@ def flag_participants(attempt: Attempt, study_id: int) -> None:
 def _read_task(task: Task) -> pd.DataFrame:
     kind = load_task_type(task)
     rows = [
-        (r.participant, r.image, kind.spell(r.value), r.milliseconds / 1000, "pasted" in r.value)
+        (
+            r.participant,
+            f"{r.image}#{r.object}",
+            kind.spell(r.value),
+            r.milliseconds / 1000,
+            "pasted" in r.value,
+        )
         for r in list_records(task)
         if kind.is_final(r.value)
     ]
@@ -56,6 +62,6 @@ def _read_task(task: Task) -> pd.DataFrame:
 def _flag_checks(study: Study) -> Iterator[Flag]:
     for participant, results in list_check_results(study).items():
         if failed := [result for result in results if not result.passed]:
-            answers = ", ".join(f"“{r.given or 'unknown'}” in {r.task}" for r in failed)
+            answers = ", ".join(f"“{r.given}” in {r.task}" for r in failed)
             evidence = f"Failed {len(failed)} of {len(results)} attention checks: {answers}."
             yield Flag(participant_id=participant, kind="checks", evidence=evidence)

@@ -12,7 +12,7 @@ from accounts.errors import UserError
 from annotation.recruitment.checks import has_failed_checks
 from annotation.recruitment.claims import end_participation, lock_population
 from annotation.recruitment.models import Answer, FinishedTask, Participant
-from annotation.studies.models import Item, Task
+from annotation.studies.models import Item, Slot, Task
 from annotation.task_types import load_task_type
 from annotation.task_types.base import InvalidAnswerError, Value
 
@@ -51,16 +51,23 @@ def find_task(participant: Participant) -> Task:
     )
 
 
-def find_own_items(participant: Participant) -> QuerySet[Item]:
+def find_own_slot(participant: Participant) -> QuerySet[Slot]:
+    """One slot at most. A preview looks at the first, and never at a control arm's."""
     if participant.is_preview:
-        return Item.objects.filter(slot__population=participant.population_id, slot__number=0)
-    return Item.objects.filter(slot__claims__participant=participant)
+        slots = Slot.objects.filter(population=participant.population_id)
+        return Slot.objects.filter(pk__in=slots.order_by("arm", "number")[:1])
+    return Slot.objects.filter(claims__participant=participant)
+
+
+def find_own_items(participant: Participant) -> QuerySet[Item]:
+    return Item.objects.filter(slot__in=find_own_slot(participant))
 
 
 def list_items(participant: Participant, task: Task) -> list[Item]:
     """The task's items, in an order that is this person's own and the same after a reload."""
     theirs = find_own_items(participant).filter(task=task)
-    items = list(theirs.select_related("image").order_by("pk"))
+    dealt = list(theirs.select_related("image").order_by("pk"))
+    items = load_task_type(task).choose_items(dealt, participant.token)
     random.Random(f"{participant.token}:{task.pk}").shuffle(items)
     return items
 
@@ -75,17 +82,18 @@ def find_standing_answers(
 
 def find_sealed_items(participant: Participant, task: Task, hidden: int) -> set[int]:
     """The items whose hidden answers stand. An unfinished board has none: it is sorted anew."""
-    if not hidden or load_task_type(task).is_one_piece:
+    if not hidden or (kind := load_task_type(task)).is_one_piece:
         return set()
-    earlier = participant.answers.filter(item__task=task, pk__lte=hidden)
-    return set(earlier.values_list("item", flat=True))
+    earlier = participant.answers.filter(item__task=task, pk__lte=hidden).order_by("sequence")
+    standing = dict(earlier.values_list("item", "value"))
+    return {item for item, value in standing.items() if kind.is_final(value)}
 
 
 def save_answers(participant: Participant, sent: Sequence[SentAnswer], hidden: int = 0) -> None:
     """Store all of these answers or none. Sending any of them again changes nothing."""
     if len(sent) > MAX_ANSWERS_AT_ONCE:
         raise InvalidAnswerError(f"Send at most {MAX_ANSWERS_AT_ONCE} answers at a time.")
-    theirs = find_own_items(participant).select_related("task")
+    theirs = find_own_items(participant).select_related("task", "slot")
     items = theirs.in_bulk({answer.item for answer in sent})
     if any(answer.item not in items for answer in sent):
         raise InvalidAnswerError("That item is not one of yours.")
@@ -140,8 +148,8 @@ def finish_task(participant: Participant, position: int, hidden: int = 0) -> Non
             )
         if population.study.exit_on_failed_checks and has_failed_checks(participant):
             end_participation(participant, Participant.State.FAILED_CHECKS, usable=False)
-        elif position + 1 == len(tasks):
-            end_participation(participant, Participant.State.COMPLETED)
+        elif not any(list_items(participant, task) for task in tasks[position + 1 :]):
+            end_participation(participant, Participant.State.COMPLETED, position=len(tasks))
     participant.refresh_from_db()
 
 

@@ -12,7 +12,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from annotation.recruitment.models import Answer, Participant
-from annotation.studies.models import Item, Study
+from annotation.studies.models import Item, Study, Task
 from annotation.task_types import load_task_type
 
 # Prolific lets nobody be refused pay for one.
@@ -42,11 +42,14 @@ def _collect_results(answers: QuerySet[Answer]) -> dict[int, list[CheckResult]]:
     closed = answers.filter(
         item__is_check=True, item__task__position__lt=F("participant__position")
     ).order_by("item", "sequence")
-    rows = closed.values_list("participant", "item", "item__task__kind", "value")
-    standing = {(who, item): (kind, value) for who, item, kind, value in rows}
+    rows = closed.values_list("participant", "item", "item__task", "value")
+    standing = {(who, item): (task, value) for who, item, task, value in rows}
+    tasks = Task.objects.in_bulk({task for task, _value in standing.values()})
+    kinds = {pk: load_task_type(task) for pk, task in tasks.items()}
     results = defaultdict(list)
-    for (who, _item), (kind, value) in standing.items():
-        results[who].append(CheckResult(kind, value["label"] or "", value["passed"]))
+    for (who, _item), (task, value) in standing.items():
+        kind = kinds[task]
+        results[who].append(CheckResult(kind.name, kind.describe_answer(value), value["passed"]))
     return dict(results)
 
 

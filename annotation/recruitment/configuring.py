@@ -11,7 +11,7 @@ from annotation.recruitment.platforms import Platform, check_platform
 from annotation.recruitment.questions import Question, check_questions
 from annotation.studies.lifecycle import lock_draft
 from annotation.studies.models import Population, Study
-from annotation.studies.slots import read_batches, write_slots
+from annotation.studies.slots import read_batches, write_batches
 from annotation.task_types import load_task_type
 from annotation.task_types.naming import clean_text
 from jobs.queueing import start_job
@@ -95,7 +95,7 @@ def set_options(study: Study, options: Options) -> None:
     study.exit_on_failed_checks = options.exit_on_failed_checks
     study.save(update_fields=["exit_on_failed_checks"])
     if read_options(study).checks != before.checks and (batches := read_batches(study)):
-        write_slots(study, batches)
+        write_batches(study, batches)
     if options.suggestions and not wordnet_path().is_dir():
         start_job("fetch_wordnet", study, "Get WordNet, for spelling suggestions")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation.recruitment.answers import find_task
+from annotation.recruitment.answers import find_own_slot, find_task
 from annotation.recruitment.comments import MAX_LENGTH
 from annotation.recruitment.entering import find_obstacle, greet
 from annotation.recruitment.exits import plan_departure
@@ -16,6 +16,7 @@ from annotation.recruitment.starting import owes_questionnaire
 from annotation.recruitment.visits import Visit
 from annotation.recruitment.work import describe_practice, describe_work
 from annotation.studies.models import Population, Study
+from annotation.task_types import load_task_type
 
 State = Participant.State
 
@@ -99,9 +100,10 @@ def _turn_away(participant: Participant, name: str) -> Page:
 def _describe_task(visit: Visit) -> Page:
     participant = visit.participant
     task = find_task(participant)
-    has_practice = task.settings.get("practice", False)
+    kind = load_task_type(task, find_own_slot(participant).get().arm)
+    has_practice = bool(task.settings.get("practice") and kind.practice_pictures)
     practice = has_practice and participant.practised <= task.position
-    work = describe_practice(visit, task) if practice else describe_work(visit, task)
+    work = describe_practice(visit, kind) if practice else describe_work(visit, kind)
     context = {
         "work": work,
         "part": task.position + 1,
@@ -110,4 +112,4 @@ def _describe_task(visit: Visit) -> Page:
         "practice": practice,
         "after_practice": has_practice and not practice,
     }
-    return Page(task.kind, context)
+    return Page(kind.page, context)

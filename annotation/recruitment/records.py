@@ -15,6 +15,8 @@ class Record:
 
     participant: int
     image: str
+    object: int | None
+    """The number of its region within the image."""
     history: list[Value]
     milliseconds: int
 
@@ -29,8 +31,10 @@ def list_records(task: Task) -> Iterator[Record]:
         Answer.objects.filter(item__task=task, item__is_check=False)
         .exclude(participant__role=Participant.Role.PREVIEW)
         .order_by("participant", "item", "sequence")
-        .values_list("participant", "item__image__name", "value", "milliseconds")
+        .values_list(
+            "participant", "item__image__name", "item__region__number", "value", "milliseconds"
+        )
     )
-    for (participant, image), group in groupby(answers.iterator(), key=lambda row: row[:2]):
+    for (participant, image, number), group in groupby(answers.iterator(), lambda row: row[:3]):
         rows = list(group)
-        yield Record(participant, image, [row[2] for row in rows], rows[-1][3])
+        yield Record(participant, image, number, [row[3] for row in rows], rows[-1][4])

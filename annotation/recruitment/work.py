@@ -9,23 +9,18 @@ from django.templatetags.static import static
 from annotation.recruitment.answers import find_sealed_items, find_standing_answers, list_items
 from annotation.recruitment.checks import find_picture_key
 from annotation.recruitment.visits import Visit
-from annotation.studies.models import Task
-from annotation.task_types import load_task_type
+from annotation.studies.models import Item, Task
+from annotation.task_types.base import TaskType
 
 
-def describe_work(visit: Visit, task: Task) -> dict[str, Any]:
-    participant = visit.participant
-    kind = load_task_type(task)
+def describe_work(visit: Visit, kind: TaskType) -> dict[str, Any]:
+    participant, task = visit.participant, kind.task
     sealed = find_sealed_items(participant, task, visit.hidden)
     items = [item for item in list_items(participant, task) if item.pk not in sealed]
-    keys = {item.pk: find_picture_key(item, participant.token) for item in items}
     hidden = participant.answers.filter(item__task=task, pk__lte=visit.hidden)
     return {
         **_describe_place(visit, task, "answers", "finish"),
-        "items": [
-            {"id": item, **{size: visit.locate(size, key) for size in ("picture", "thumbnail")}}
-            for item, key in keys.items()
-        ],
+        "items": [{"id": item.pk, **_locate_pictures(visit, kind, item)} for item in items],
         "aspect": median([item.image.width / item.image.height for item in items] or [1]),
         "answers": [
             {"item": item, "sequence": answer.sequence, "value": kind.recall(answer.value)}
@@ -37,13 +32,19 @@ def describe_work(visit: Visit, task: Task) -> dict[str, Any]:
     }
 
 
-def describe_practice(visit: Visit, task: Task) -> dict[str, Any]:
+def _locate_pictures(visit: Visit, kind: TaskType, item: Item) -> dict[str, str]:
+    if kind.draws_pictures:
+        return {"picture": visit.locate("drawing", item.pk)}
+    key = find_picture_key(item, visit.participant.token)
+    return {size: visit.locate(size, key) for size in ("picture", "thumbnail")}
+
+
+def describe_practice(visit: Visit, kind: TaskType) -> dict[str, Any]:
     """The task itself, on drawn shapes. Its answers are acknowledged and thrown away."""
-    kind = load_task_type(task)
     numbers = range(1, kind.practice_pictures + 1)
     pictures = {number: static(f"participant/practice/{number}.svg") for number in numbers}
     return {
-        **_describe_place(visit, task, "practice_answers", "practice_finish"),
+        **_describe_place(visit, kind.task, "practice_answers", "practice_finish"),
         "items": [{"id": n, "picture": url, "thumbnail": url} for n, url in pictures.items()],
         "aspect": 1,
         "answers": [],

@@ -8,7 +8,7 @@ from django.db import transaction
 from accounts.errors import UserError
 from annotation.studies.lifecycle import create_study
 from annotation.studies.models import LabelSet, Study
-from annotation.studies.slots import write_slots
+from annotation.studies.slots import deal_rounds, write_slots
 
 # The paper asked a hundred people (§6.4).
 PARTICIPANTS = 100
@@ -41,9 +41,7 @@ def create_preference_study(label_set: LabelSet) -> Study:
     )
     per_round = math.ceil(len(images) / BATCH)
     rounds = math.ceil(PARTICIPANTS / per_round)
-    shuffler = random.Random(study.seed)
-    orders = (shuffler.sample(images, len(images)) for _ in range(rounds))
-    batches = [order[start::per_round] for order in orders for start in range(per_round)]
+    batches = deal_rounds(images, BATCH, rounds, random.Random(study.seed))
     write_slots(study, batches)
     study.design = {
         "images": len(images),

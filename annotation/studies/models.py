@@ -119,6 +119,7 @@ class Item(models.Model):
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="items")
     task = models.ForeignKey(Task, models.CASCADE, related_name="items")
     image = models.ForeignKey(Image, models.RESTRICT, related_name="items")
+    region = models.ForeignKey("regions.Region", models.RESTRICT, null=True, related_name="items")
     is_check = models.BooleanField(
         default=False, help_text="An instruction is shown instead, so it is no view of the image."
     )

@@ -1,13 +1,40 @@
 """Writing a design's batches as slots."""
 
+import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple, TypeVar
 
 from annotation.datasets.models import Category
 from annotation.studies.models import Item, Slot, Study, Task
 
 ROWS_AT_ONCE = 5000
+
+Dealt = TypeVar("Dealt")
+
+
+class Unit(NamedTuple):
+    """What one item is about: an image, or a region of it."""
+
+    image: int
+    region: int | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    units: Sequence[Unit]
+    arm: str = ""
+
+
+def deal_rounds(
+    things: Sequence[Dealt], most: int, rounds: int, shuffler: random.Random
+) -> list[list[Dealt]]:
+    """Each round shows every thing once, in the fewest even batches of at most `most`."""
+    per_round = math.ceil(len(things) / most)
+    orders = (shuffler.sample(things, len(things)) for _ in range(rounds))
+    return [order[start::per_round] for order in orders for start in range(per_round)]
 
 
 def write_slots(study: Study, batches: Sequence[Sequence[int]]) -> None:
@@ -15,44 +42,53 @@ def write_slots(study: Study, batches: Sequence[Sequence[int]]) -> None:
 
     All populations get the same batches, so that they differ in nothing but their people.
     """
+    alike = [Batch([Unit(image) for image in batch]) for batch in batches]
+    write_batches(study, {population.pk: alike for population in study.populations.all()})
+
+
+def write_batches(study: Study, dealt: Mapping[int, Sequence[Batch]]) -> None:
+    """`dealt` holds each population's batches, by its id. Call inside a transaction."""
     for population in study.populations.all():
         # Their answers would keep the old items from being deleted.
         population.participants(manager="with_previews").filter(role="preview").delete()
     Slot.objects.filter(population__study=study).delete()
-    study.images.set({image for batch in batches for image in batch})
+    study.images.set({unit.image for own in dealt.values() for b in own for unit in b.units})
     study.categories.set(Category.objects.filter(images__studies=study).distinct())
     slots = Slot.objects.bulk_create(
-        Slot(population=population, number=number)
-        for population in study.populations.all()
-        for number in range(len(batches))
+        Slot(population_id=population, number=number, arm=batch.arm)
+        for population, batches in dealt.items()
+        for number, batch in enumerate(batches)
     )
     tasks = list(study.tasks.all())
     items = (
         item
         for slot in slots
         for task in tasks
-        for item in _make_items(slot, task, batches[slot.number])
+        for item in _make_items(slot, task, dealt[slot.population_id][slot.number].units)
     )
     while chunk := list(islice(items, ROWS_AT_ONCE)):
         Item.objects.bulk_create(chunk)
 
 
-def read_batches(study: Study) -> list[list[int]]:
-    """The batches that `write_slots` was last given, each in the order of its ids."""
-    slots = study.populations.all()[0].slots
-    batches: list[list[int]] = [[] for _ in range(slots.count())]
-    items = Item.objects.filter(slot__in=slots.all(), task__position=0, is_check=False)
-    for number, image in items.order_by("image").values_list("slot__number", "image"):
-        batches[number].append(image)
-    return batches
+def read_batches(study: Study) -> dict[int, list[Batch]]:
+    """What `write_batches` was last given, each batch in the order of its ids."""
+    slots = Slot.objects.filter(population__study=study).order_by("population", "number")
+    units: dict[int, list[Unit]] = {}
+    items = Item.objects.filter(task__study=study, task__position=0, is_check=False)
+    for slot, *unit in items.order_by("image", "region").values_list("slot", "image", "region"):
+        units.setdefault(slot, []).append(Unit(*unit))
+    dealt: dict[int, list[Batch]] = {}
+    for slot in slots:
+        dealt.setdefault(slot.population_id, []).append(Batch(units.get(slot.pk, []), slot.arm))
+    return dealt
 
 
-def _make_items(slot: Slot, task: Task, batch: Sequence[int]) -> list[Item]:
-    wanted = [(image, False) for image in batch]
-    wanted += [(batch[0], True) for _ in range(task.settings.get("checks", 0))]
+def _make_items(slot: Slot, task: Task, units: Sequence[Unit]) -> list[Item]:
+    wanted = [(unit, False) for unit in units]
+    wanted += [(units[0], True) for _ in range(task.settings.get("checks", 0))]
     # Items' ids reach the browser, and in dealt order they would spell out categories and checks.
     random.SystemRandom().shuffle(wanted)
     return [
-        Item(slot_id=slot.pk, task_id=task.pk, image_id=image, is_check=is_check)
-        for image, is_check in wanted
+        Item(slot=slot, task=task, image_id=unit.image, region_id=unit.region, is_check=is_check)
+        for unit, is_check in wanted
     ]

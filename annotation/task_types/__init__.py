@@ -16,5 +16,5 @@ _KINDS: list[type[TaskType]] = [
 TASK_TYPES = {kind.name: kind for kind in _KINDS}
 
 
-def load_task_type(task: Task) -> TaskType:
-    return TASK_TYPES[task.kind](task)
+def load_task_type(task: Task, arm: str = "") -> TaskType:
+    return TASK_TYPES[task.kind](task, arm)

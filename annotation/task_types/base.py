@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from django.utils.crypto import salted_hmac
+from PIL import Image
 
 from accounts.errors import UserError
 from annotation.studies.models import Item, Task
@@ -30,9 +31,22 @@ class TaskType(ABC):
     is_one_piece: ClassVar[bool] = False
     """Whether its answers mean something only together, so that it can't be done by halves."""
     takes_checks: ClassVar[bool] = False
+    draws_pictures: ClassVar[bool] = False
+    """Whether people see what `draw` makes, rather than the item's image."""
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    def __init__(self, task: Task, arm: str = "") -> None:
+        self.task, self.arm = task, arm
+
+    @property
+    def page(self) -> str:
+        return self.name
+
+    def choose_items(self, items: Sequence[Item], token: str) -> list[Item]:
+        """Those of a slot's items that its participant is asked about."""
+        return list(items)
+
+    def draw(self, item: Item, token: str) -> Image.Image:
+        raise NotImplementedError
 
     @abstractmethod
     def read_answer(self, sent: Value, item: Item, token: str) -> Value:

@@ -4,7 +4,13 @@ import { find, hasModifier, tab } from "./page.js";
 import { answer } from "./steps.js";
 
 const keyed = new Map();
+let take = answer;
 const keysOn = find("keys").querySelector("input");
+
+/** For a task in which a choice is only one step of a picture's answer. */
+export function takeChoicesWith(taker) {
+  take = taker;
+}
 
 export function makeChoice(text, tag = "button") {
   const choice = document.createElement(tag);
@@ -17,7 +23,7 @@ export function makeChoice(text, tag = "button") {
 
 /** The first of the keys is the one shown. */
 export function offer(choice, value, ...keys) {
-  choice.addEventListener("click", (event) => answer(value, event));
+  choice.addEventListener("click", (event) => take(value, event));
   for (const key of keys) keyed.set(key.toLowerCase(), value);
   if (!keys.length) return;
   choice.firstChild.textContent = keys[0];
@@ -42,5 +48,5 @@ addEventListener("keydown", (event) => {
   const value = keyed.get(event.key.toLowerCase()) ?? keyed.get(/^Digit(\d)$/.exec(event.code)?.[1]);
   if (!value || !keysOn.checked || hasModifier(event) || event.isComposing) return;
   event.preventDefault();
-  answer(value, event);
+  take(value, event);
 });

@@ -1,12 +1,12 @@
 // Tasks that ask about one picture at a time.
 
-import { announce, enable, find, isEnabled, tab, translate, work } from "./page.js";
+import { announce, enable, find, tab, translate, work } from "./page.js";
 import { loadPicture } from "./pictures.js";
 import { finish, record, standing } from "./queue.js";
 
 const AHEAD = 3;
 // Nobody judges a picture this fast: it is the second half of a double tap.
-const TOO_SOON_MS = 250;
+export const TOO_SOON_MS = 250;
 
 const { items } = work;
 const pictures = new Map();
@@ -16,11 +16,12 @@ let index = -1;
 let turn = 0;
 let shownAt = 0;
 let ask;
+let isFinal;
 
 export const isReady = () => "ready" in document.body.dataset;
 
 function findFirstUnanswered() {
-  const first = items.findIndex((item) => !standing.has(item.id));
+  const first = items.findIndex((item) => !standing.has(item.id) || !isFinal(standing.get(item.id).value));
   return first < 0 ? items.length : first;
 }
 
@@ -77,9 +78,11 @@ async function goTo(at) {
   }, TOO_SOON_MS);
 }
 
+export const measureTime = () => performance.now() - shownAt;
+
 /** Record an answer to the picture in view, and stay on it. */
 export function keep(value) {
-  record([{ item: items[index].id, value, milliseconds: performance.now() - shownAt }]);
+  record([{ item: items[index].id, value, milliseconds: measureTime() }]);
 }
 
 export const advance = () => goTo(Math.min(index + 1, items.length));
@@ -91,11 +94,16 @@ export function answer(value, event) {
   advance();
 }
 
-/** `askAbout(item, earlierValue)` sets up the question, each time that the picture changes. */
-export function runSteps(askAbout) {
+/**
+ * `askAbout(item, earlierValue)` sets up the question, each time that the picture changes.
+ * Where a picture takes several answers, `isFinal(value)` says whether it needs no more, and
+ * `stepBack()` undoes one and says whether there was any.
+ */
+export function runSteps(askAbout, { stepBack = () => false, ...options } = {}) {
   ask = askAbout;
+  isFinal = options.isFinal ?? (() => true);
   find("begin").addEventListener("click", () => goTo(0));
-  find("back").addEventListener("click", () => isEnabled(find("back")) && goTo(index - 1));
+  find("back").addEventListener("click", () => stepBack() || (index > 0 && goTo(index - 1)));
   find("finish").addEventListener("click", (event) => isReady() && event.detail < 2 && finish());
   if (tab.read("begun") || items.some((item) => standing.has(item.id))) {
     goTo(Math.min(tab.read("returnedTo") ?? Infinity, findFirstUnanswered()));

@@ -5,9 +5,11 @@ from dataclasses import asdict
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from annotation.datasets.pictures import encode_picture
 from annotation.datasets.storing import send_image
 from annotation.lexicon.suggesting import suggest
 from annotation.recruitment.answers import (
@@ -20,8 +22,11 @@ from annotation.recruitment.checks import draw_check, find_picture_key
 from annotation.recruitment.receiving import Receipt, receive_answers
 from annotation.recruitment.views.base import personal
 from annotation.recruitment.visits import Visit
+from annotation.task_types import load_task_type
 from annotation.task_types.base import InvalidAnswerError
 from annotation.task_types.naming import read_typed
+
+DRAWING_SIDE = 1280
 
 
 @never_cache
@@ -81,6 +86,25 @@ def send_picture(
         if find_picture_key(check, token) == key:
             return HttpResponse(draw_check(check, token), content_type="image/svg+xml")
     raise Http404
+
+
+@require_safe
+@personal
+def send_drawing(request: HttpRequest, visit: Visit, item: int) -> HttpResponse:
+    found, token = (
+        get_object_or_404(find_own_items(visit.participant), pk=item),
+        visit.participant.token,
+    )
+    kind = load_task_type(found.task)
+    if found.is_check:
+        return HttpResponse(draw_check(found, token), content_type="image/svg+xml")
+    if not kind.draws_pictures:
+        raise Http404
+    try:
+        picture = encode_picture(kind.draw(found, token), DRAWING_SIDE, quality=88)
+    except InvalidAnswerError:
+        raise Http404 from None
+    return HttpResponse(picture, content_type="image/jpeg")
 
 
 def _read_field(request: HttpRequest, name: str) -> object:
