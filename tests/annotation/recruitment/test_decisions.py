@@ -1,0 +1,116 @@
+"""Who counts: sharing a slot, exclusion, withdrawal and erasure."""
+
+import pytest
+
+from accounts.errors import UserError
+from annotation.recruitment.decisions import decide, erase_participant
+from annotation.recruitment.models import Answer, Comment, Participant
+from annotation.studies.models import Study
+from tests.support.studies import make_running_study
+from tests.support.visiting import Visitor
+
+pytestmark = pytest.mark.django_db
+
+
+def start_people(count, slots=1):
+    study = make_running_study(tasks=("naming",), slots=slots)
+    visitors = [Visitor(study) for _ in range(count)]
+    for visitor in visitors:
+        visitor.start()
+    return visitors
+
+
+def list_statuses(*visitors):
+    return [visitor.participant.status for visitor in visitors]
+
+
+def read_stamp():
+    return Study.objects.get().recounted_at
+
+
+def test_a_replacement_shares_the_slot_that_has_been_idle_for_longest():
+    busy, idle = start_people(2, slots=2)
+    busy.answer_all({"label": "fox"})
+    replacement = Visitor(Study.objects.get())
+    replacement.start()
+    assert replacement.participant.claim.slot == idle.participant.claim.slot
+
+
+def test_if_both_finish_the_earlier_claim_counts_and_both_get_a_code():
+    early, late = start_people(2)
+    assert list_statuses(late.complete()) == ["counted"]
+    assert list_statuses(early.complete(), late) == ["counted", "surplus"]
+    assert late.participant.code in late.look().text and late.participant.payable
+
+
+def test_excluding_promotes_the_surplus_and_reinstating_puts_the_earlier_claim_back():
+    early, late = (visitor.complete() for visitor in start_people(2))
+    decide([early.participant], usable=False)
+    assert list_statuses(early, late) == ["excluded", "counted"]
+    assert early.participant.payable and early.participant.code in early.look().text
+    excluded_at = read_stamp()
+    decide([early.participant], usable=True)
+    assert list_statuses(early, late) == ["counted", "surplus"]
+    assert read_stamp() > excluded_at
+
+
+def test_a_decision_that_leaves_the_same_people_counted_makes_no_result_stale():
+    early, late = (visitor.complete() for visitor in start_people(2))
+    decide(Participant.objects.all(), payable=False)
+    decide([late.participant], usable=False)
+    decide([early.participant], usable=True)
+    assert list_statuses(early, late) == ["counted", "excluded"]
+    assert not early.participant.payable and read_stamp() is None
+
+
+def test_excluding_in_bulk_reopens_every_slot_even_of_someone_under_way():
+    done, kept, working = start_people(3, slots=3)
+    done.complete()
+    decide([done.participant, working.participant], usable=False)
+    newcomers = [Visitor(Study.objects.get()) for _ in range(2)]
+    for newcomer in newcomers:
+        newcomer.start()
+    assert [newcomer.participant.claim.slot.number for newcomer in newcomers] == [0, 2]
+    assert list_statuses(working.complete(), kept.complete()) == ["excluded", "counted"]
+
+
+def test_a_decision_needs_people_and_a_fact():
+    (visitor,) = start_people(1)
+    with pytest.raises(UserError, match="Nobody"):
+        decide([], usable=False)
+    with pytest.raises(UserError, match="usable, payable"):
+        decide([visitor.participant])
+
+
+def test_withdrawing_after_the_end_deletes_the_answers_and_reopens_the_slot():
+    early, late = (visitor.complete() for visitor in start_people(2))
+    early.submit("comment", text="Hello")
+    assert "can’t be undone" in early.look("withdraw").text
+    assert list_statuses(early) == ["counted"]
+    assert "You have withdrawn" in early.submit("withdraw").text
+    decide([early.participant], usable=True)
+    assert list_statuses(early, late) == ["withdrawn", "counted"] and read_stamp()
+    assert not early.participant.answers.exists() and not Comment.objects.exists()
+
+
+def test_an_answer_that_was_still_queued_is_not_stored_after_a_withdrawal():
+    (visitor,) = start_people(1)
+    item = visitor.list_items()[0]["id"]
+    visitor.submit("withdraw")
+    sent = {"item": item, "sequence": 1, "value": {"label": "fox"}, "milliseconds": 1}
+    assert visitor.post("answers", {"answers": [sent]}).json()["refused"]
+    assert not Answer.objects.exists() and read_stamp() is None
+
+
+def test_erasing_promotes_the_surplus():
+    early, late = (visitor.complete() for visitor in start_people(2))
+    erase_participant(early.participant)
+    assert list_statuses(late) == ["counted"] and read_stamp()
+
+
+def test_a_comment_is_kept_once_however_often_it_is_sent():
+    (visitor,) = start_people(1)
+    for _ in range(2):
+        assert "We have your comment" in visitor.submit("comment", text="Two\r\nlines\0").text
+    assert "We have your comment" not in visitor.submit("comment", text=" ").text
+    assert Comment.objects.get().text == "Two\nlines"

@@ -1,0 +1,42 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import nullcontext
+
+import pytest
+
+from tests.support.servers import run_postgres
+from tests.support.shared import ROOT
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def race(request, tmp_path_factory):
+    with run_postgres() if request.param == "postgresql" else nullcontext("") as url:
+        environment = os.environ | {
+            "DJANGO_SETTINGS_MODULE": "crtstudy.settings",
+            "CRTSTUDY_HOME": str(tmp_path_factory.mktemp("race")),
+            "DATABASE_URL": url,
+        }
+        command = [sys.executable, "-m", "tests.support.racing"]
+        run = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    print(run.stdout)
+    report = json.loads(run.stdout)
+    assert (report["database"], report["slots"]) == (request.param, 92)
+    return report
+
+
+def test_200_arrivals_of_whom_a_third_drop_out_leave_23_observations_of_each_image(race):
+    assert race["observations"] == [23] * 16
+    assert sum(race["ends"].values()) == 200
+    assert race["replacements"] < race["ends"]["dropped out"]
+
+
+def test_92_people_at_once_get_92_slots_with_the_lock_and_fewer_without_it(race):
+    assert race["slots_taken"] == 92
+    assert race["slots_taken_unlocked"] < 92
+
+
+def test_one_person_in_twenty_tabs_at_once_takes_one_slot(race):
+    assert race["claims_of_one_person"] == 1

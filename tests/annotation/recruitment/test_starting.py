@@ -1,0 +1,152 @@
+"""Consent, the questionnaire, screening and pilots."""
+
+import pytest
+from django.utils import timezone
+
+from accounts.errors import UserError
+from accounts.models import Team
+from analysis.folder.exporting import write_study_tables
+from analysis.folder.reading import read_study_folder
+from analysis.outputs import make_outputs
+from annotation.recruitment.configuring import Options, set_options, set_questions, set_texts
+from annotation.recruitment.exits import list_codes
+from annotation.recruitment.models import Claim, Consent
+from annotation.recruitment.pilots import create_pilot_study, size_pilot
+from annotation.recruitment.questions import Option, Question
+from tests.support.studies import launch, make_draft
+from tests.support.visiting import Visitor
+
+pytestmark = pytest.mark.django_db
+
+YES, NO = Option("yes", "Yes"), Option("no", "No", screens_out=True)
+QUESTIONS = [
+    Question("age", "number", "Age?", minimum=1, maximum=120, accept_from=18),
+    Question("sees", "choice", "Can you <see>?", (YES, NO)),
+    Question("pets", "multiple", "Pets?", (Option("cat", "Cat"), Option("dog", "Dog")), False),
+    Question("town", "text", "Town?", required=False),
+]
+FIT = {"q0": "18", "q1": "0"}
+
+
+@pytest.fixture
+def population():
+    population = make_draft(tasks=("naming",), slots=1).populations.get()
+    set_texts(population, "May we <keep> it?\r\n\r\nAsk us.", {"naming": "Be <brief>."})
+    set_questions(population, QUESTIONS)
+    launch(population.study)
+    return population
+
+
+def agree(population, person="anna"):
+    return Visitor.arrive(population, f"id={person}", consent="yes")
+
+
+def test_consent_is_recorded_once_with_its_text_and_time_and_cannot_be_skipped(population):
+    visitor, before = Visitor(population.study), timezone.now()
+    assert "May we &lt;keep&gt; it?" in visitor.start().text
+    assert "Your consent" in visitor.submit("questionnaire", **FIT).text
+    visitor.start(consent="yes")
+    assert "Can you &lt;see&gt;?" in visitor.start(consent="no").text
+    consent = Consent.objects.get()
+    assert consent.text == "May we <keep> it?\n\nAsk us."
+    assert before <= consent.given_at <= timezone.now()
+
+
+def test_declining_ends_with_its_own_code(population):
+    visitor = Visitor.arrive(population, "id=anna", consent="no")
+    assert list_codes(population)["no_consent"] in visitor.start(consent="yes").text
+    assert not Consent.objects.exists() and not Claim.objects.exists()
+
+
+@pytest.mark.parametrize("unfit", [{"q0": "17.9"}, {"q1": "1"}])
+def test_screening_comes_before_a_slot_and_allows_no_second_try(population, unfit):
+    visitor = agree(population)
+    assert "18" not in visitor.look().context["form"].as_div()
+    visitor.submit("questionnaire", **FIT | unfit)
+    for again in (visitor, agree(population)):
+        assert list_codes(population)["screened_out"] in again.submit("questionnaire", **FIT).text
+    assert not Claim.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "bad", [{"q0": "nan"}, {"q0": "121"}, {"q1": ""}, {"q1": "2"}, {"q3": "a\0"}]
+)
+def test_a_bad_reply_is_asked_again_with_the_others_kept(population, bad):
+    visitor = agree(population)
+    page = visitor.submit("questionnaire", **FIT | {"q2": ["1"]} | bad)
+    assert page.status_code == 400 and 'id="id_q2_1" checked' in page.text
+    assert "Be &lt;brief&gt;." in visitor.submit("questionnaire", **FIT).text
+
+
+def test_someone_whose_place_went_during_the_questionnaire_gets_the_code_for_full(population):
+    slow, quick = agree(population), agree(population, "ben")
+    quick.submit("questionnaire", **FIT)
+    quick.complete()
+    assert list_codes(population)["full"] in slow.submit("questionnaire", **FIT).text
+
+
+def test_the_export_has_replies_under_pseudonyms_and_ids_only_on_request(population, tmp_path):
+    visitor = agree(population)
+    visitor.submit("questionnaire", **FIT, q2=["0", "1"], q3="=Bern")
+    who = visitor.participant.pseudonym
+    write_study_tables(population.study, tmp_path)
+    assert read_study_folder(tmp_path).tables.questionnaire.to_numpy().tolist() == [
+        [who, "age", "18"],
+        [who, "pets", "cat"],
+        [who, "pets", "dog"],
+        [who, "sees", "yes"],
+        [who, "town", "=Bern"],
+    ]
+    assert "'=Bern" in (tmp_path / "questionnaire.csv").read_text()
+    assert not any("anna" in file.read_text() for file in tmp_path.iterdir())
+    write_study_tables(population.study, tmp_path, platform_ids=True)
+    assert f"{who},everyone,unfinished,person,anna" in (tmp_path / "participants.csv").read_text()
+
+
+def test_what_people_are_asked_is_frozen_at_launch(population):
+    for change in (
+        lambda: set_texts(population, "Other", {}),
+        lambda: set_questions(population, []),
+        lambda: set_options(population.study, Options()),
+    ):
+        with pytest.raises(UserError, match="has been launched"):
+            change()
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        (QUESTIONS[0], "already called"),
+        (Question("", "text", "?"), "short name"),
+        (Question("a", "slider", "?"), "its kind"),
+        (Question("a", "text", " "), "between 1 and"),
+        (Question("a", "choice", "?", (YES,)), "between 2 and"),
+        (Question("a", "choice", "?", (YES, YES)), "the same"),
+        (Question("a", "choice", "?", (YES, NO), required=False), "can't be optional"),
+        (Question("a", "number", "?", required=False, accept_to=3), "can't be optional"),
+        (Question("a", "number", "?", maximum=5, accept_from=6), "nobody could"),
+        (Question("a", "number", "?", maximum=float("nan")), "must be numbers"),
+        (Question("a", "text", "?", minimum=1), "only a number"),
+    ],
+)
+def test_a_bad_question_is_refused_with_its_number_and_cause(question, message):
+    with pytest.raises(UserError, match=f"Question 2: .*{message}"):
+        set_questions(make_draft().populations.get(), [QUESTIONS[0], question])
+
+
+def test_a_pilot_counts_as_many_as_were_wanted_pays_the_rest_and_can_be_analysed(tmp_path):
+    study = create_pilot_study(Team.objects.create(name="Lab"), "Diet", {"a": "en", "b": "de"}, 9)
+    size_pilot(study, 2)
+    launch(study)
+    for population, ages in zip(study.populations.all(), ((20, 30, 99), (40, 60, 99)), strict=True):
+        visitors = [Visitor.arrive(population, f"id={population}{n}") for n in range(3)]
+        for visitor, age in zip(visitors, ages, strict=True):
+            page = visitor.submit("questionnaire", q0=age, q1="none", q2="0", q3="3", q4=["0"])
+            assert list_codes(population)["completed"] in page.text
+        assert [v.participant.status for v in visitors] == ["counted", "counted", "surplus"]
+    write_study_tables(study, tmp_path)
+    findings = make_outputs(read_study_folder(tmp_path), lambda *_: None).findings
+    age, diet, food, _vision = findings.questionnaire
+    assert [population.mean for population in age.populations] == [25, 50]
+    assert (diet.options[0].option, diet.options[0].counts) == ("vegan", (2, 2))
+    assert food.kind == "multiple"
