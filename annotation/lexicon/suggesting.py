@@ -19,7 +19,8 @@ def suggest(text: str) -> str | None:
     words = re.findall(r"[\w'’-]+", text.lower())
     if not wordnet_path().is_dir() or len(words) > MAX_WORDS or _is_noun("_".join(words)):
         return None
-    suggestion = re.sub(r"(?<![\w'’-])[A-Za-z]{3,30}(?![\w'’-])", _mend, text)
+    # Three letters are as often an abbreviation as a slip: "idk", "suv".
+    suggestion = re.sub(r"(?<![\w'’-])[A-Za-z]{4,30}(?![\w'’-])", _mend, text)
     return None if suggestion == text else suggestion
 
 

@@ -1,10 +1,18 @@
 """No answer is lost to a bad network, a reload or a second tab."""
 
+import os
+import signal
+import sys
+from urllib.error import URLError
+from urllib.request import urlopen
+
 import pytest
+from django.db import connection
 from playwright.sync_api import expect
 
 from annotation.datasets.models import Category
 from annotation.recruitment.answers import SentAnswer, finish_task, save_answers
+from annotation.recruitment.links import build_link, create_links
 from tests.support.browser import assert_accessible
 from tests.support.participating import (
     begin_steps,
@@ -12,12 +20,15 @@ from tests.support.participating import (
     find_picture,
     finish_steps,
     invite,
+    name_pictures,
     open_board,
     press,
     read_stored,
     wait_for_picture,
     wait_until_saved,
 )
+from tests.support.servers import find_free_port, run_server
+from tests.support.shared import ROOT
 from tests.support.studies import make_running_study
 
 BLOCK_STORAGE = """for (const name of ["localStorage", "sessionStorage"]) {
@@ -25,12 +36,10 @@ BLOCK_STORAGE = """for (const name of ["localStorage", "sessionStorage"]) {
 }"""
 
 
-def name_pictures(page, *names):
-    typed = {}
-    for name in names:
-        typed[wait_for_picture(page)] = name
-        page.keyboard.type(f"{name}\n")
-    return typed
+def wait_for_all_pictures(page):
+    page.wait_for_function(
+        "() => performance.getEntries().filter((e) => e.name.includes('/pictures/')).length >= 4"
+    )
 
 
 @pytest.mark.parametrize("storage_blocked", [False, True])
@@ -44,9 +53,7 @@ def test_the_code_waits_for_answers_given_while_the_network_was_cut(
     begin_steps(page, link)
     typed = name_pictures(page, "one")
     wait_until_saved(page)
-    page.wait_for_function(
-        "() => performance.getEntries().filter((e) => e.name.includes('/pictures/')).length >= 4"
-    )
+    wait_for_all_pictures(page)
     page.context.set_offline(True)
     typed |= name_pictures(page, "two", "three", "four")
     expect(page.locator("#unsaved")).to_contain_text("have not reached us yet: 3")
@@ -59,7 +66,7 @@ def test_the_code_waits_for_answers_given_while_the_network_was_cut(
     assert read_stored(participant, "naming", "label") == typed
 
 
-def test_answers_outlive_a_reload_while_the_server_restarts(live_server, page, expected_errors):
+def test_answers_outlive_a_reload_while_a_proxy_finds_no_server(live_server, page, expected_errors):
     expected_errors.append("502")
     page.on("dialog", lambda dialog: dialog.accept())
     participant, link = invite(live_server, make_running_study(tasks=("naming",)))
@@ -75,6 +82,50 @@ def test_answers_outlive_a_reload_while_the_server_restarts(live_server, page, e
     wait_until_saved(page)
     expect(page.locator("#unsaved")).to_be_hidden()
     assert read_stored(participant, "naming", "label") == typed
+
+
+def test_answers_outlive_a_server_that_is_killed_and_a_tab_that_is_closed(
+    transactional_db, page, expected_errors, settings, tmp_path
+):
+    expected_errors.append("ERR_CONNECTION|ERR_EMPTY_RESPONSE")
+    port = find_free_port()
+    settings.PUBLIC_URL = f"http://127.0.0.1:{port}"
+    (participant,) = create_links(make_running_study(tasks=("naming",)).populations.get(), 1)
+    link, name = build_link(participant), connection.settings_dict["NAME"]
+    place = os.environ["DATABASE_URL"].rpartition("/")[0] or "sqlite://"
+    environment = {"DJANGO_SETTINGS_MODULE": "crtstudy.settings", "DATABASE_URL": f"{place}/{name}"}
+    command = [sys.executable, "-m", "gunicorn", "crtstudy.wsgi", f"--bind=127.0.0.1:{port}"]
+
+    def serve():
+        return run_server(
+            [*command, "--threads=4", "--no-control-socket"],
+            tmp_path,
+            lambda: urlopen(link).close(),
+            (URLError, ConnectionError),
+            stop=signal.SIGQUIT,
+            cwd=ROOT,
+            env=os.environ | environment,
+            start_new_session=True,
+        )
+
+    with serve() as server:
+        begin_steps(page, link)
+        typed = name_pictures(page, "one")
+        wait_until_saved(page)
+        wait_for_all_pictures(page)
+        os.killpg(server.pid, signal.SIGKILL)
+    typed |= name_pictures(page, "two", "three")
+    expect(page.locator("#unsaved")).to_contain_text("have not reached us yet: 2")
+    page.close()
+    assert participant.answers.count() == 1
+    with serve():
+        page = page.context.new_page()
+        page.goto(link)
+        typed |= name_pictures(page, "four")
+        finish_steps(page)
+        expect(page.locator("#code")).to_have_text(participant.code)
+    assert read_stored(participant, "naming", "label") == typed
+    assert participant.answers.count() == 4
 
 
 def test_a_refused_answer_is_asked_again_and_holds_up_no_other(live_server, page, expected_errors):

@@ -67,6 +67,14 @@ def begin_steps(page, link):
     return wait_for_picture(page)
 
 
+def name_pictures(page, *names):
+    typed = {}
+    for name in names:
+        typed[wait_for_picture(page)] = name
+        page.keyboard.type(f"{name}\n")
+    return typed
+
+
 def finish_steps(page):
     page.wait_for_function("() => document.body.dataset.ready === ''")
     press(page, "Continue")

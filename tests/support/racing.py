@@ -58,7 +58,9 @@ def make_population(dataset):
     """The paper's shape in small: four batches that cover the images, 23 times over."""
     study = make_draft(dataset, ("naming",))
     pool = {c.name: [str(i.pk) for i in c.images.all()] for c in dataset.categories.all()}
-    deal = deal_batches(pool, batch_categories=2, batch_images=2, observations=23, seed=0)
+    deal = deal_batches(
+        pool, batch_categories=2, batch_images=2, observations=23, dealing="overlapping", seed=0
+    )
     write_slots(study, [[int(image) for image in batch.images] for batch in deal.batches])
     return launch(study).populations.select_related("study").get()
 
@@ -104,7 +106,9 @@ def count_slots_taken(population, locked):
             )
         # On SQLite the transaction itself is the lock.
         keeps_transaction = locked or connection.vendor != "sqlite"
-        run_together(claims.claim_slot if keeps_transaction else claims.claim_slot.__wrapped__, people)
+        run_together(
+            claims.claim_slot if keeps_transaction else claims.claim_slot.__wrapped__, people
+        )
     return Claim.objects.filter(slot__population=population).values("slot").distinct().count()
 
 

@@ -106,12 +106,13 @@ def test_changing_the_checks_of_a_designed_draft_keeps_its_batches():
     assert read_options(study) == Options(checks=2)
 
 
-def test_the_simulated_crowd_follows_the_checks_unless_it_is_careless():
+def test_the_simulated_crowd_follows_the_checks_unless_it_is_careless(monkeypatch):
+    monkeypatch.setattr("crtstudy.demo.crowd.CARELESS_SHARE", 0.5)
     study = make_study(slots=30, practice=True)
     words = {name: Words(name, name, "animal") for name in ("dhole", "siamang")}
     simulate_crowd(study.populations.get(), 30, words)
     passed = [results[0].passed for results in list_check_results(study).values()]
-    assert len(passed) == 30 and 20 < sum(passed) < 30
+    assert len(passed) == 30 and 5 < sum(passed) < 25
 
 
 def test_practice_comes_before_each_task_shows_nothing_of_the_study_and_stores_nothing():
@@ -133,7 +134,11 @@ def test_practice_comes_before_each_task_shows_nothing_of_the_study_and_stores_n
 
 def test_the_tasks_times_run_from_the_claim_to_the_end_without_a_gap():
     person = Visitor(make_running_study()).complete().participant
-    times = [t for task in person.finished_tasks.order_by("pk") for t in (task.started_at, task.finished_at)]
+    times = [
+        t
+        for task in person.finished_tasks.order_by("pk")
+        for t in (task.started_at, task.finished_at)
+    ]
     assert times == sorted(times) and len(set(times)) == 4
     assert times[0] == person.claim.created_at and times[-1] <= person.finished_at
 

@@ -4,8 +4,8 @@ import io
 import zipfile
 
 import pytest
-from django.core import serializers
 from django.apps import apps
+from django.core import serializers
 from django.test import Client
 
 from analysis.folder.exporting import write_study_zip
@@ -147,7 +147,9 @@ def test_an_erased_person_leaves_only_a_hash_and_cannot_come_back(client):
     assert "anna" in dump_database() and "127.0.0.1" not in dump_database()
     erase_participant(visitor.participant)
 
-    assert "taken part before" in client.post(f"{locate_entry(population)}?id=anna", follow=True).text
+    assert (
+        "taken part before" in client.post(f"{locate_entry(population)}?id=anna", follow=True).text
+    )
     assert visitor.look().status_code == 404 and "anna" not in dump_database()
     population.identities.get().delete()
     Study.objects.update(recounted_at=None)

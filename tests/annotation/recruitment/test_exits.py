@@ -69,7 +69,14 @@ def test_whoever_finds_no_place_has_a_way_back_and_leaves_no_row(client, populat
     [
         *(
             ({"exits": {"full": Exit(url)}}, "starts with https")
-            for url in ("javascript:alert(1)", "ftp://a.org/", "//a.org", "a.org", "http://[", "{id}")
+            for url in (
+                "javascript:alert(1)",
+                "ftp://a.org/",
+                "//a.org",
+                "a.org",
+                "http://[",
+                "{id}",
+            )
         ),
         ({"exits": {"full": Exit("https://{id}.example.org/")}}, "site's name"),
         ({"exits": {"full": Exit("https://example.org/{pid}")}}, "can't be filled in"),

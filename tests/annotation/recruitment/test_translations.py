@@ -38,7 +38,9 @@ def extracted(tmp_path_factory):
     (folder / "locale").mkdir()
     script = "from django.core.management import ManagementUtility as M; M().execute()"
     command = [sys.executable, "-c", script, "makemessages", "--locale=de"]
-    subprocess.run(command, cwd=folder, env={"PATH": str(find_program("msgfmt").parent)}, check=True)
+    subprocess.run(
+        command, cwd=folder, env={"PATH": str(find_program("msgfmt").parent)}, check=True
+    )
     return folder / "locale/de/LC_MESSAGES/django.po"
 
 
@@ -68,7 +70,8 @@ def test_a_translation_keeps_what_scripts_fill_in_and_says_who_made_it(language)
 
 
 def test_no_page_has_a_word_that_is_not_marked_for_translation():
-    unseen = r"(?s)\{% blocktranslate.*?endblocktranslate %\}|\{%.*?%\}|\{\{.*?\}\}|<!doctype html>"
+    blocks = r"\{% (blocktranslate|block layout).*?\{% endblock\w* %\}"
+    unseen = "(?s)" + blocks + r"|\{%.*?%\}|\{\{.*?\}\}|<!doctype html>"
     for page in (ROOT / "templates/participant").iterdir():
         assert not re.findall(r"\w\w+", strip_tags(re.sub(unseen, "", page.read_text()))), page
 

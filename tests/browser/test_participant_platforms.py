@@ -1,0 +1,137 @@
+"""From a platform, through the study, and back."""
+
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from annotation.recruitment.configuring import set_platform
+from annotation.recruitment.exits import list_codes
+from annotation.recruitment.links import build_entry_url
+from annotation.recruitment.models import Participant
+from annotation.recruitment.platforms import PRESETS, Exit
+from tests.support.participating import (
+    finish_steps,
+    name_pictures,
+    press,
+    read_stored,
+    wait_until_saved,
+)
+from tests.support.platforms import run_platform
+from tests.support.studies import make_dataset, make_running_study
+
+# What each platform fills in or appends, what the researcher pastes, and what it expects back.
+CONTRACTS = {
+    "prolific": (
+        {"{{%PROLIFIC_PID%}}": "5f4711", "{{%STUDY_ID%}}": "s1", "{{%SESSION_ID%}}": "x2"},
+        "",
+        "",
+        "/submissions/complete?cc={code}",
+    ),
+    "clickworker": ({}, "?user_id=5f4711", "", None),
+    "connect": (
+        {},
+        "?participantId=5f4711&assignmentId=A1&projectId=P1",
+        "/participant/project/P1/complete",
+        "/participant/project/P1/complete",
+    ),
+    "sona": (
+        {"%SURVEY_CODE%": "4711"},
+        "",
+        "/webstudy_credit.aspx?experiment_id=7&credit_token=t&survey_code=XXXX",
+        "/webstudy_credit.aspx?experiment_id=7&credit_token=t&survey_code=4711",
+    ),
+    "generic": ({}, "?id=5f4711", "/done/{id}?c={code}", "/done/5f4711?c={code}"),
+}
+
+
+@pytest.fixture
+def platform():
+    with run_platform() as server:
+        yield server
+
+
+@pytest.fixture
+def population(live_server, settings):
+    settings.PUBLIC_URL = live_server.url
+    return make_running_study(make_dataset(images=1), ("naming",)).populations.get()
+
+
+def connect(population, platform, preset):
+    filled, appended, pasted, _ = CONTRACTS[preset]
+    exits = {
+        outcome: Exit(way.url.replace("https://app.prolific.com", platform.url))
+        for outcome, way in PRESETS[preset].exits.items()
+    }
+    exits |= {"completed": Exit(platform.url + pasted)} if pasted else {}
+    assert all(way.url.startswith(platform.url) for way in exits.values())
+    set_platform(population, replace(PRESETS[preset], exits=exits))
+    platform.study_link = build_entry_url(population) + appended
+    for placeholder, value in filled.items():
+        platform.study_link = platform.study_link.replace(placeholder, value)
+
+
+def open_study(page, platform, button="Start"):
+    page.goto(platform.url)
+    page.get_by_role("link", name="Open the study").click()
+    press(page, button)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_participant_is_taken_back_and_can_still_copy_the_code(
+    page, population, platform, preset
+):
+    connect(population, platform, preset)
+    code, expected = list_codes(population)["completed"], CONTRACTS[preset][3]
+    open_study(page, platform)
+    press(page, "Begin")
+    name_pictures(page, "fox", "ape")
+    finish_steps(page)
+    page.get_by_label("anything that you would like to tell us").fill("Nice")
+    press(page, "Finish and get my code" if expected else "Send comment")
+    expect(page.get_by_text("We have your comment")).to_be_visible()
+    expect(page.locator("#code")).to_have_text(code)
+    if expected:
+        expect(page.get_by_role("heading", name="Credited")).to_be_visible()
+        assert platform.returns == [(expected.format(code=code), None)]
+        page.go_back()
+        expect(page.locator("#code")).to_have_text(code)
+        expect(page.locator("#countdown")).to_be_hidden()
+    person = Participant.objects.get()
+    assert person.platform_id.endswith("4711") and person.status == "counted"
+    assert person.comments.get().text == "Nice"
+
+
+def test_a_person_can_stay_on_the_page_with_the_code(page, population, platform):
+    connect(population, platform, "prolific")
+    population.slots.all().delete()
+    page.clock.install()
+    page.goto(platform.study_link)
+    press(page, "Stay on this page")
+    page.clock.run_for(60_000)
+    page.get_by_role("link", name="Return to Prolific").click()
+    expect(page.get_by_role("heading", name="Credited")).to_be_visible()
+    code = list_codes(population)["full"]
+    assert platform.returns == [(f"/submissions/complete?cc={code}", None)]
+
+
+def test_the_same_browser_resumes_with_all_and_another_with_only_what_is_left(
+    open_page, population, platform
+):
+    connect(population, platform, "sona")
+    own, other = open_page(), open_page()
+    open_study(own, platform)
+    press(own, "Begin")
+    typed = name_pictures(own, "fox")
+    wait_until_saved(own)
+    open_study(own, platform, "Continue")
+    expect(own.locator("#count")).to_have_text("Picture 2 of 2")
+    assert Participant.objects.get().token in own.url
+
+    open_study(other, platform, "Continue")
+    press(other, "Begin")
+    expect(other.locator("#count")).to_have_text("Picture 1 of 1")
+    typed |= name_pictures(other, "ape")
+    finish_steps(other)
+    expect(other.get_by_text("One last step")).to_be_visible()
+    assert read_stored(Participant.objects.get(), "naming", "label") == typed
