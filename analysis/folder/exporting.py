@@ -20,6 +20,7 @@ from annotation.recruitment.models import (
     Questionnaire,
     format_pseudonym,
 )
+from annotation.recruitment.questions import list_question_kinds
 from annotation.recruitment.records import list_records
 from annotation.spreadsheets.writing import write_csv
 from annotation.studies.models import Study, Task
@@ -41,6 +42,7 @@ def write_study_tables(study: Study, folder: Path, *, platform_ids: bool = False
         "seed": study.seed,
         "settings": study.analysis_settings,
         "languages": dict(study.populations.values_list("name", "language")),
+        "question_kinds": list_question_kinds(study),
         "design": study.design or {},
         "unmatched": {found.model: found.unmatched for found in study.evaluations.all()},
     }

@@ -1,7 +1,7 @@
 """What an analysis is told besides the answers."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from analysis.methods.errors import AnalysisError
 from analysis.methods.layouts import Method
@@ -18,6 +18,7 @@ class Settings:
     cleaning: Literal["careful", "literal"] = "careful"
     seed: int = 0
     languages: dict[str, str] = field(default_factory=dict)
+    question_kinds: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.method not in ("robust", "paper"):
@@ -32,6 +33,11 @@ class Settings:
             isinstance(language, str) for language in self.languages.values()
         ):
             raise AnalysisError("Languages must map each population to a code such as “en”.")
+        if not isinstance(self.question_kinds, dict) or not all(
+            kind in ("number", "choice", "multiple", "text")
+            for kind in self.question_kinds.values()
+        ):
+            raise AnalysisError("A question's kind must be number, choice, multiple or text.")
 
     def find_language(self, population: str) -> str:
         """The language under the empty name stands for all populations that have none."""

@@ -12,31 +12,41 @@ from annotation.lexicon.install import PARTS, wordnet_path
 ENDINGS = {"": "", "s": "", "es": "", "ies": "y", "ves": "f", "men": "man"}
 # More words than this are no name, and each unknown one takes some milliseconds.
 MAX_WORDS = 6
+# WordNet's files of animals, artefacts, body parts, foods, objects, people, plants and substances.
+VISIBLE = (b"05", b"06", b"08", b"13", b"17", b"18", b"20", b"27")
+OFFENSIVE = re.compile(rb" (obscenity|disparagement|ethnic_slur) ")
 
 
 def suggest(text: str) -> str | None:
     """None if there is nothing to mend, or no WordNet yet to tell rare words from slips."""
     words = re.findall(r"[\w'’-]+", text.lower())
-    if not wordnet_path().is_dir() or len(words) > MAX_WORDS or _is_noun("_".join(words)):
+    if not wordnet_path().is_dir() or len(words) > MAX_WORDS or _find_sense("_".join(words)):
         return None
     # Three letters are as often an abbreviation as a slip: "idk", "suv".
-    suggestion = re.sub(r"(?<![\w'’-])[A-Za-z]{4,30}(?![\w'’-])", _mend, text)
+    suggestion = re.sub(r"(?<![\w'’-])[A-Za-z]{4,18}(?![\w'’-])", _mend, text)
     return None if suggestion == text else suggestion
 
 
 def _mend(match: re.Match[str]) -> str:
     word, counts = match[0].lower(), load_counts()
-    if word in counts or _is_noun(word) or any(_is_listed(word, part) for part in PARTS):
+    cuts = [(word[:at], word[at:]) for at in range(1, len(word))]
+    spellings = [word, *(start + gap + end for start, end in cuts for gap in "_-")]
+    if word in counts or any(map(_find_sense, spellings)) or any(_look_up(word, p) for p in PARTS):
         return match[0]
-    near = _slip(word)
-    found = [other for other in near if other in counts]
-    # Two slips turn a short word into almost any other.
-    if not found and len(word) >= 6:
-        slight = _slip(word, letters="")
-        doubled = {word[:at] + word[at - 1 :] for at in range(1, len(word) + 1)}
-        found = [far for one in slight | doubled for far in _slip(one) if far in counts]
-    ranked = sorted(set(found), key=lambda other: (other[0] != word[0], -counts[other], other))
-    return next((other for other in ranked if _is_noun(other)), match[0])
+    swapped = {start[:-1] + end[0] + start[-1] + end[1:] for start, end in cuts}
+    doubled = {start + start[-1] + end for start, end in [*cuts, (word, "")]}
+    found = _slip(word) & counts.keys()
+    # Two slips turn a short word into almost any other, and "traincar" into "trainer".
+    is_compound = any(all(len(half) > 2 and half in counts for half in cut) for cut in cuts)
+    if not found and len(word) >= 6 and not is_compound:
+        found = {far for one in _slip(word, "") | doubled for far in _slip(one) if far in counts}
+    senses = {other: _find_sense(other) for other in found}
+    ranking = [
+        (sense[9:11] not in VISIBLE, other not in swapped | doubled, -counts[other], other)
+        for other, sense in senses.items()
+        if sense and not _is_offensive(sense)
+    ]
+    return min(ranking)[-1] if ranking else match[0]
 
 
 def _slip(word: str, letters: str = ascii_lowercase) -> set[str]:
@@ -49,24 +59,36 @@ def _slip(word: str, letters: str = ascii_lowercase) -> set[str]:
     }
 
 
-def _is_noun(word: str) -> bool:
-    return any(
-        word.endswith(plural) and _is_listed(word.removesuffix(plural) + singular, "noun")
-        for plural, singular in ENDINGS.items()
-    )
+def _find_sense(word: str) -> bytes:
+    """WordNet's line for the commonest sense of this noun or its singular; empty if it is none."""
+    for plural, singular in ENDINGS.items():
+        entry = word.endswith(plural) and _look_up(word.removesuffix(plural) + singular, "noun")
+        if entry and (offset := re.search(rb" ([0-9]{8}) ", entry)):
+            return _read_line("data.noun", int(offset[1]))
+    return b""
 
 
-def _is_listed(word: str, part: str) -> bool:
+def _is_offensive(sense: bytes) -> bool:
+    usages = re.findall(rb";u ([0-9]{8})", sense)
+    return any(OFFENSIVE.search(_read_line("data.noun", int(usage))) for usage in usages)
+
+
+def _look_up(word: str, part: str) -> bytes:
     """A binary search of WordNet's index, whose lines are sorted and start with their word."""
     index, wanted = _map_file(wordnet_path() / f"index.{part}"), word.encode(errors="replace")
     low, high = 0, len(index)
     while wanted and low < high:
         start = index.rfind(b"\n", 0, (low + high) // 2) + 1
-        found = index[start : index.find(b" ", start)]
+        found, end = index[start : index.find(b" ", start)], index.find(b"\n", start) + 1
         if found == wanted:
-            return True
-        low, high = (index.find(b"\n", start) + 1, high) if found < wanted else (low, start)
-    return False
+            return index[start:end]
+        low, high = (end, high) if found < wanted else (low, start)
+    return b""
+
+
+def _read_line(name: str, offset: int) -> bytes:
+    file = _map_file(wordnet_path() / name)
+    return file[offset : file.find(b"\n", offset)]
 
 
 @cache

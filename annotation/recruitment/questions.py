@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from accounts.errors import UserError
-from annotation.studies.models import Population
+from annotation.studies.models import Population, Study
 
 Kind = Literal["choice", "multiple", "number", "text"]
 MAX_QUESTIONS, MAX_OPTIONS, MAX_TEXT = 50, 300, 1000
@@ -54,6 +54,16 @@ class Question:
 
 def read_questions(population: Population) -> list[Question]:
     return [Question.from_json(stored) for stored in population.questions]
+
+
+def list_question_kinds(study: Study) -> dict[str, Kind]:
+    """By key. Where populations differ it is text, of which a report prints and tests nothing."""
+    kinds: dict[str, Kind] = {}
+    for population in study.populations.all():
+        for question in read_questions(population):
+            if kinds.setdefault(question.key, question.kind) != question.kind:
+                kinds[question.key] = "text"
+    return kinds
 
 
 def check_questions(questions: Sequence[Question]) -> None:

@@ -30,9 +30,15 @@ find("finish").addEventListener("click", () => {
   finish();
 });
 
-find("show-help").addEventListener("click", () => find("help").showModal());
+function showHelp() {
+  find("help").showModal();
+  // Its button has the focus, which would scroll past the start of long instructions.
+  find("help").scrollTop = 0;
+}
+
+find("show-help").addEventListener("click", showHelp);
 // Only for someone at the keyboard: to others, the ring would look like a chosen picture.
 let byPointer = false;
 find("help").addEventListener("click", (event) => (byPointer = event.detail > 0));
 find("help").addEventListener("close", () => byPointer || focusBoard());
-if (!standing.size) find("help").showModal();
+if (!standing.size) showHelp();

@@ -109,7 +109,8 @@ export function runSteps(askAbout, { stepBack = () => false, ...options } = {}) 
     goTo(Math.min(tab.read("returnedTo") ?? Infinity, findFirstUnanswered()));
   } else {
     find("intro").hidden = false;
-    find("begin").focus();
+    // Long instructions are read from the top.
+    find("begin").focus({ preventScroll: true });
     fetchAhead();
   }
 }

@@ -81,6 +81,8 @@ class Fingers:
         self.page = page
 
     def reach(self, target):
+        # Any sooner, and it would be taken for the second half of a double tap, and ignored.
+        self.page.wait_for_timeout(400)
         target.tap()
 
     use = reach

@@ -121,6 +121,9 @@ def count_claims_of_one_person(population):
 
 
 if __name__ == "__main__":
+    if connection.vendor == "sqlite":
+        # SQLite's waiters don't queue, and a real server has 16 threads where this has 200.
+        connection.settings_dict["OPTIONS"]["timeout"] = 300
     call_command("migrate", verbosity=0)
     dataset = make_dataset(categories="abcd", images=4)
     report = {

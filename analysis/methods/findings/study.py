@@ -82,7 +82,10 @@ def analyse_tables(
     if len(tables.questionnaire):
         who = counted["population"].to_dict()
         findings = replace(
-            findings, questionnaire=summarise_questionnaire(tables.questionnaire, who)
+            findings,
+            questionnaire=summarise_questionnaire(
+                tables.questionnaire, who, kinds=settings.question_kinds
+            ),
         )
     if len(populations) > 1:
         report("Comparing populations")

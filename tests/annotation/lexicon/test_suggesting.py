@@ -20,6 +20,7 @@ def wordnet():
         ("Red aple", "Red apple"),
         ("giutars", "guitars"),
         ("brocolli", "broccoli"),
+        ("trian", "train"),
     ],
 )
 def test_a_misspelling_gets_a_suggestion(typed, suggestion):
@@ -30,11 +31,16 @@ def test_a_misspelling_gets_a_suggestion(typed, suggestion):
     "typed",
     [
         *("dhole", "Dholes", "a siamang", "jacamar", "zymurgy", "aardvark", "the dogs", "koto"),
+        *("tshirt", "placemat", "traincar"),
         *("qzxv", "don't know", "idk", "狗", "Rötlicher", "47", ""),
     ],
 )
 def test_a_right_word_however_rare_and_what_is_no_word_get_none(typed):
     assert suggest(typed) is None
+
+
+def test_nothing_obscene_is_suggested():
+    assert suggest("shait") != "shit"
 
 
 def test_without_wordnet_there_is_no_suggestion_and_no_download(settings, tmp_path):

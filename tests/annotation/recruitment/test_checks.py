@@ -7,6 +7,8 @@ import pytest
 
 from accounts.errors import UserError
 from analysis.folder.exporting import write_study_tables
+from annotation.lexicon.install import ensure_wordnet, wordnet_path
+from annotation.lexicon.suggesting import suggest
 from annotation.recruitment.checks import list_check_results
 from annotation.recruitment.configuring import Options, read_options, set_options
 from annotation.recruitment.decisions import decide
@@ -15,6 +17,8 @@ from annotation.recruitment.models import Answer
 from annotation.studies.slots import read_batches, write_slots
 from crtstudy.demo.crowd import simulate_crowd
 from crtstudy.demo.vocabulary import Words
+from jobs.models import Job
+from jobs.running import run_job
 from tests.support.studies import launch, make_draft, make_running_study
 from tests.support.visiting import VALUES, Visitor, make_answer
 
@@ -104,6 +108,17 @@ def test_changing_the_checks_of_a_designed_draft_keeps_its_batches():
         with pytest.raises(UserError, match="attention checks"):
             set_options(study, bad)
     assert read_options(study) == Options(checks=2)
+
+
+def test_turning_suggestions_on_fetches_wordnet_in_a_job(settings, tmp_path, monkeypatch):
+    ensure_wordnet()
+    monkeypatch.setattr("annotation.lexicon.install.SYSTEM_FOLDERS", [wordnet_path()])
+    settings.WORDNET_FOLDER = tmp_path
+    set_options(make_draft(), Options(suggestions=True))
+    assert suggest("girafe") is None
+    job = Job.objects.get()
+    run_job(job.pk, job.attempt)
+    assert suggest("girafe") == "giraffe"
 
 
 def test_the_simulated_crowd_follows_the_checks_unless_it_is_careless(monkeypatch):

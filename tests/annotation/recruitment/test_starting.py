@@ -8,11 +8,13 @@ from accounts.models import Team
 from analysis.folder.exporting import write_study_tables
 from analysis.folder.reading import read_study_folder
 from analysis.outputs import make_outputs
+from analysis.versions import start_analysis
 from annotation.recruitment.configuring import Options, set_options, set_questions, set_texts
 from annotation.recruitment.exits import list_codes
 from annotation.recruitment.models import Claim, Consent
 from annotation.recruitment.pilots import create_pilot_study, size_pilot
 from annotation.recruitment.questions import Option, Question
+from jobs.running import run_job
 from tests.support.studies import launch, make_draft
 from tests.support.visiting import Visitor
 
@@ -150,3 +152,6 @@ def test_a_pilot_counts_as_many_as_were_wanted_pays_the_rest_and_can_be_analysed
     assert [population.mean for population in age.populations] == [25, 50]
     assert (diet.options[0].option, diet.options[0].counts) == ("vegan", (2, 2))
     assert food.kind == "multiple"
+    job = start_analysis(study)
+    run_job(job.pk, job.attempt)
+    assert study.results.get().participants == 4
