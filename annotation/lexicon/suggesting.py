@@ -40,13 +40,17 @@ def _mend(match: re.Match[str]) -> str:
     is_compound = any(all(len(half) > 2 and half in counts for half in cut) for cut in cuts)
     if not found and len(word) >= 6 and not is_compound:
         found = {far for one in _slip(word, "") | doubled for far in _slip(one) if far in counts}
-    senses = {other: _find_sense(other) for other in found}
-    ranking = [
-        (sense[9:11] not in VISIBLE, other not in swapped | doubled, -counts[other], other)
-        for other, sense in senses.items()
-        if sense and not _is_offensive(sense)
-    ]
-    return min(ranking)[-1] if ranking else match[0]
+    senses = {other: _find_sense(other) for other in sorted(found)}
+    return max(
+        (other for other, sense in senses.items() if sense and not _is_offensive(sense)),
+        key=lambda other: (
+            senses[other][9:11] in VISIBLE,
+            other in swapped | doubled,
+            other[0] == word[0],
+            counts[other],
+        ),
+        default=match[0],
+    )
 
 
 def _slip(word: str, letters: str = ascii_lowercase) -> set[str]:
