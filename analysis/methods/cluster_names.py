@@ -1,6 +1,6 @@
 """What people call each cluster: the last step of Algorithm 5."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -54,6 +54,21 @@ def name_clusters(
     for (cluster, name, typed), count in sizes.items():
         counts.setdefault(cluster, {}).setdefault(name, {})[typed] = int(count)
     return {cluster: _rank(spellings) for cluster, spellings in counts.items()}
+
+
+def list_shared(names: pd.DataFrame, column: str) -> set[str]:
+    """What several people typed. Results are sent on, so they quote no one person's own words."""
+    people = names.groupby(column)["participant"].nunique()
+    return set(people.index[people > 1])
+
+
+def withhold_own_words(ranking: tuple[NameShare, ...], shared: set[str]) -> tuple[NameShare, ...]:
+    """The winning name stays in any case, since it is the finding."""
+    return tuple(
+        replace(name, synonyms=tuple(word for word in name.synonyms if word in shared))
+        for name in ranking
+        if name is ranking[0] or name.name == UNKNOWN or name.name in shared
+    )
 
 
 def _rank(spellings: dict[str, dict[str, int]]) -> ClusterName:

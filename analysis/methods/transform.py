@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.methods.cluster_names import NameShare, name_clusters
+from analysis.methods.cluster_names import NameShare, list_shared, name_clusters, withhold_own_words
 from analysis.methods.tables import UNKNOWN, Method
 
 UNNAMED = "unnamed"
@@ -43,7 +43,7 @@ class Rename:
 
 @dataclass(frozen=True)
 class NewCategory:
-    """`names` are the commonest names that people typed for its images."""
+    """`names` are the commonest names for its images, less rivals that one person alone typed."""
 
     label: str
     images: int
@@ -161,12 +161,13 @@ def _describe_categories(
     labels: pd.DataFrame, names: pd.DataFrame, method: Method
 ) -> tuple[NewCategory, ...]:
     named = name_clusters(labels.set_index("image")["label"], names, method)
+    shared = list_shared(names, "cleaned")
     categories = [
         NewCategory(
             label=label,
             images=len(clusters),
             clusters=tuple(sorted(map(int, set(clusters)))),
-            names=named[label].ranking if label in named else (),
+            names=withhold_own_words(named[label].ranking, shared) if label in named else (),
             tied=label in named and named[label].tied,
         )
         for label, clusters in labels.groupby("label")["cluster"]

@@ -28,10 +28,8 @@ def find_traces(result, pseudonym):
     return {
         name
         for name in [*result.files, Result.BODY]
-        for trace in (pseudonym, "zebedee", "bour")
-        if trace.encode() in result.read_file(name).replace(b"neighbouring", b"")
-        and not name.endswith((".pdf", ".html"))
-    } | {name for name in ("report.html", Result.BODY) if b"zebedee" in result.read_file(name)}
+        if any(trace.encode() in result.read_file(name) for trace in (pseudonym, "zebedee"))
+    }
 
 
 @pytest.mark.parametrize("leave", [erase_everywhere, withdraw])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from analysis.methods.cluster_names import list_shared
 from analysis.methods.findings import Findings
 from analysis.methods.layouts import CHANGES
 from analysis.report.blocks import Block, Fold, Table, Text
@@ -32,12 +33,14 @@ def show_names(findings: Findings) -> Iterator[Block]:
         {"Change": "text", "Answers": "count", "Share": "share"},
         [(CHANGES.get(c, c), int(count), count / len(names)) for c, count in changes.items()],
     )
-    counts = count_names(names[~names["change"].isin(["none", "tidied"])])
+    changed = names[~names["change"].isin(["none", "tidied"])]
+    counts = count_names(changed[changed["raw"].isin(list_shared(changed, "raw"))])
     if len(counts):
         table = Table(
             "changed-names",
             "The answers that cleaning changed by more than tidying.",
             {"Typed": "text", "Counted as": "text", "Change": "text", "Answers": "count"},
             counts.assign(change=counts["change"].replace(CHANGES)).to_numpy().tolist(),
+            "What only one person typed is left out here. name-counts.csv has every name.",
         )
-        yield Fold("Each changed name", [table])
+        yield Fold("Changed names", [table])

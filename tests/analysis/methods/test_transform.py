@@ -10,7 +10,7 @@ def derive(rows, method="robust"):
     table["image"] = [f"{number:02}" for number in table.index]
     names = table[table["cleaned"] != ""].assign(meaning=lambda named: named["cleaned"])
     labels = label_images(table.set_index("image")["cluster"], table, names, method)
-    return labels["label"].tolist(), derive_transform(labels, names, method)
+    return labels["label"].tolist(), derive_transform(labels, names.assign(participant="1"), method)
 
 
 def test_finds_the_operations_of_the_papers_table_3():
