@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "annotation.regions",
     "annotation.recruitment",
     "annotation.studies",
+    "annotation.hierarchy",
     "annotation.datasets",
     "jobs",
     "accounts",

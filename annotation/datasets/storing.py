@@ -5,6 +5,7 @@ import io
 import uuid
 
 from django.core.files.base import ContentFile
+from django.db.models.fields.files import FieldFile
 from django.http import FileResponse
 
 from annotation.datasets.models import Category, Image
@@ -32,7 +33,10 @@ def store_image(content: bytes, name: str, category: Category) -> Image:
 
 
 def send_image(image: Image, *, small: bool) -> FileResponse:
-    stored = image.thumbnail if small else image.file
+    return send_stored(image.thumbnail if small else image.file)
+
+
+def send_stored(stored: FieldFile) -> FileResponse:
     response = FileResponse(stored.open("rb"), content_type="image/jpeg")
     response["Cache-Control"] = "private, max-age=86400, immutable"
     return response

@@ -1,0 +1,59 @@
+"""Making, freezing and deleting a hierarchy."""
+
+import re
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import RestrictedError
+
+from accounts.models import Team
+from annotation.hierarchy.concepts import tidy
+from annotation.hierarchy.limits import check_limits
+from annotation.hierarchy.models import Hierarchy, HierarchyVersion
+from annotation.hierarchy.tree import HierarchyError, Tree
+
+
+def create_hierarchy(team: Team, name: str, tree: Tree) -> Hierarchy:
+    hierarchy = Hierarchy(team=team, name=(tidy(name) or tree.root.label)[:200])
+    store_tree(hierarchy, tree)
+    return hierarchy
+
+
+def store_tree(hierarchy: Hierarchy, tree: Tree) -> None:
+    check_limits(tree)
+    numbers = [int(concept.id[1:]) for concept in tree if re.fullmatch(r"c[0-9]{1,9}", concept.id)]
+    hierarchy.concepts, hierarchy.last_id = tree.to_json(), max([hierarchy.last_id, *numbers])
+    hierarchy.save()
+
+
+def lock_hierarchy(hierarchy: Hierarchy) -> Tree:
+    """Read it afresh, and keep others from changing it until the transaction ends."""
+    hierarchy.refresh_from_db(from_queryset=Hierarchy.objects.select_for_update())
+    return hierarchy.tree
+
+
+@transaction.atomic
+def freeze_hierarchy(hierarchy: Hierarchy) -> HierarchyVersion:
+    """The latest version if nothing has changed since, or else a new one."""
+    tree = lock_hierarchy(hierarchy)
+    if blank := [f"“{concept.label}”" for concept in tree if not concept.differentia]:
+        more = f" and {len(blank) - 5} more" if blank[5:] else ""
+        raise HierarchyError(
+            f"People would have nothing to answer: write a differentia for "
+            f"{', '.join(blank[:5])}{more} in “{hierarchy}”."
+        )
+    latest = hierarchy.versions.first()
+    if latest and latest.tree == tree:
+        return latest
+    number = latest.number + 1 if latest else 1
+    return hierarchy.versions.create(number=number, concepts=hierarchy.concepts)
+
+
+def delete_hierarchy(hierarchy: Hierarchy) -> None:
+    stored = [path for pair in hierarchy.examples.values_list("file", "thumbnail") for path in pair]
+    try:
+        hierarchy.delete()
+    except RestrictedError:
+        raise HierarchyError("A study uses this hierarchy, so it can't be deleted.") from None
+    for path in stored:
+        default_storage.delete(path)

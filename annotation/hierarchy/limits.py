@@ -1,0 +1,43 @@
+"""How large a hierarchy the editor takes."""
+
+import re
+
+from annotation.hierarchy.tree import HierarchyError, Translation, Tree
+
+MAX_CONCEPTS = 2000
+MAX_LEVELS = 25
+MAX_ID, MAX_LABEL, MAX_DIFFERENTIA, MAX_SYNONYMS = 64, 200, 500, 1000
+MAX_EXAMPLES = 6
+
+
+def check_size(concepts: int) -> None:
+    if concepts > MAX_CONCEPTS:
+        raise HierarchyError(
+            f"A hierarchy can have at most {MAX_CONCEPTS:,} concepts, and this would have "
+            f"{concepts:,}. Take fewer."
+        )
+
+
+def check_limits(tree: Tree) -> None:
+    check_size(len(tree))
+    for concept in tree:
+        texts = [Translation(concept.label, concept.differentia), *concept.translations.values()]
+        sizes = {
+            "characters in its id": (len(concept.id), MAX_ID),
+            "characters in its label": (max(len(text.label) for text in texts), MAX_LABEL),
+            "characters in its differentia": (
+                max(len(text.differentia) for text in texts),
+                MAX_DIFFERENTIA,
+            ),
+            "characters in its synonyms": (len(", ".join(concept.synonyms)), MAX_SYNONYMS),
+            "example pictures": (len(concept.examples), MAX_EXAMPLES),
+            "levels above it": (len(tree.path(concept.id)) - 1, MAX_LEVELS),
+        }
+        for what, (size, most) in sizes.items():
+            if size > most:
+                raise HierarchyError(f"“{concept.label[:60]}” can have at most {most:,} {what}.")
+        if not re.fullmatch(r"(n[0-9]{8})?", concept.wordnet):
+            raise HierarchyError(
+                f"“{concept.label[:60]}” has the WordNet id “{concept.wordnet[:40]}”. It must be "
+                "an n and eight digits, such as n03467517, or empty."
+            )

@@ -1,0 +1,98 @@
+import uuid
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+
+from accounts.models import Team
+from annotation.datasets.models import Image
+from annotation.hierarchy.tree import Tree
+
+
+class Hierarchy(models.Model):
+    """The classificationist's working copy. A study uses one of its versions."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="hierarchies")
+    name = models.CharField(max_length=200)
+    key = models.UUIDField(default=uuid.uuid4, unique=True, help_text="Its name in SKOS.")
+    concepts = models.JSONField(help_text="A Tree.")
+    last_id = models.PositiveIntegerField(
+        default=0, help_text="So that no new concept gets the id of one that was removed."
+    )
+    changed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "hierarchies"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def tree(self) -> Tree:
+        return Tree.from_json(self.concepts)
+
+
+class Example(models.Model):
+    """A picture that concepts name by its key. It lasts as long as the hierarchy does.
+
+    Its files are its own, so neither an edit nor a dataset's deletion takes it from a version.
+    """
+
+    hierarchy = models.ForeignKey(Hierarchy, models.CASCADE, related_name="examples")
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    file = models.FileField()
+    thumbnail = models.FileField()
+    source = models.ForeignKey(
+        Image, models.SET_NULL, null=True, related_name="+", help_text="Null for an upload."
+    )
+
+    def __str__(self) -> str:
+        return str(self.key)
+
+
+class HierarchyVersion(models.Model):
+    """A hierarchy as it was when frozen. It never changes."""
+
+    hierarchy = models.ForeignKey(Hierarchy, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    concepts = models.JSONField(help_text="A Tree.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["hierarchy", "number"], name="hierarchy_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.hierarchy}, version {self.number}"
+
+    def save(self, *arguments: Any, **options: Any) -> None:
+        if not self._state.adding:
+            raise TypeError("A frozen version can't be changed.")
+        super().save(*arguments, **options)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree.from_json(self.concepts)
+
+    def list_examples(self) -> dict[str, list[Example]]:
+        """Each concept's pictures, by the concept's id."""
+        kept = {str(one.key): one for one in Example.objects.filter(hierarchy=self.hierarchy_id)}
+        return {concept.id: [kept[key] for key in concept.examples] for concept in self.tree}
+
+
+class Change(models.Model):
+    """An edit that can be undone, or once undone be made again."""
+
+    hierarchy = models.ForeignKey(Hierarchy, models.CASCADE, related_name="changes")
+    description = models.TextField()
+    concepts = models.JSONField(help_text="The Tree on the other side of the edit.")
+    undone = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.description

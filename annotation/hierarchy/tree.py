@@ -1,0 +1,169 @@
+"""A genus-differentia hierarchy (vTelos, choices C3 and C4). Only a valid one can be made."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from annotation.hierarchy.concepts import (
+    DISCHARGED,
+    REQUIRED_COLUMNS,
+    Concept,
+    HierarchyError,
+    Translation,
+    list_optional_columns,
+)
+
+__all__ = [
+    "DISCHARGED",
+    "REQUIRED_COLUMNS",
+    "Concept",
+    "HierarchyError",
+    "Translation",
+    "Tree",
+    "list_optional_columns",
+]
+
+
+class Tree:
+    """`tree[id]` is a concept. Iterating gives each concept before its children, in asking order.
+
+    Siblings keep the order that they are given in, but one that names an absence goes last.
+    """
+
+    def __init__(self, concepts: Iterable[Concept], *, absences_last: bool = True) -> None:
+        given = _index(concepts)
+        self._children: dict[str | None, list[Concept]] = {}
+        for concept in sorted(given.values(), key=lambda c: absences_last and c.names_absence):
+            self._children.setdefault(concept.parent, []).append(concept)
+        self._concepts = {concept.id: concept for concept in self._descend(self._list_tops())}
+        if stranded := [concept for concept in given.values() if concept.id not in self]:
+            raise HierarchyError(_describe_cycle(stranded[0], given))
+        self.root = self._children[None][0]
+
+    def __getitem__(self, id: str) -> Concept:
+        if id not in self:
+            raise HierarchyError(f"The hierarchy has no concept “{str(id)[:40]}”.")
+        return self._concepts[id]
+
+    def __contains__(self, id: object) -> bool:
+        return isinstance(id, str) and id in self._concepts
+
+    def __iter__(self) -> Iterator[Concept]:
+        return iter(self._concepts.values())
+
+    def __len__(self) -> int:
+        return len(self._concepts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and list(self) == list(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return f"Tree({list(self)})"
+
+    def children(self, id: str) -> tuple[Concept, ...]:
+        return tuple(self._children.get(self[id].id, ()))
+
+    def subtree(self, id: str) -> tuple[Concept, ...]:
+        """The concept, then all below it."""
+        return tuple(self._descend([self[id]]))
+
+    def path(self, id: str) -> tuple[Concept, ...]:
+        """From the root down to the concept itself. That of DISCHARGED is empty."""
+        path = [] if id == DISCHARGED else [self[id]]
+        while path and path[-1].parent is not None:
+            path.append(self[path[-1].parent])
+        return tuple(reversed(path))
+
+    def distance(self, a: str, b: str) -> int:
+        """The number of edges between them. DISCHARGED lies one step above the root."""
+        return len({step.id for step in self.path(a)} ^ {step.id for step in self.path(b)})
+
+    def is_ancestor(self, ancestor: str, id: str) -> bool:
+        """Nothing is its own ancestor, and DISCHARGED neither is nor has one."""
+        return any(step.id == ancestor for step in self.path(id)[:-1])
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({code for concept in self for code in concept.translations})
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [concept.to_json() for concept in self]
+
+    @classmethod
+    def from_json(cls, stored: Iterable[Mapping[str, Any]]) -> "Tree":
+        # Sorting again by a later rule for absences would void the walks of a running study.
+        return cls(map(Concept.from_json, stored), absences_last=False)
+
+    def to_rows(self) -> tuple[tuple[str, ...], list[list[str]]]:
+        """The header and the rows of hierarchy.csv."""
+        languages = self.languages
+        header = (*REQUIRED_COLUMNS, *list_optional_columns(languages))
+        return header, [concept.to_row(languages) for concept in self]
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Mapping[str, str]]) -> "Tree":
+        """Each row maps the names of hierarchy.csv's columns to its cells."""
+        return cls(map(Concept.from_row, rows))
+
+    def _list_tops(self) -> list[Concept]:
+        roots = self._children.get(None, [])
+        if len(roots) > 1:
+            raise HierarchyError(
+                f"The hierarchy has {len(roots)} roots, concepts with no parent: "
+                f"{', '.join(map(_name, roots[:5]))}{', …' if roots[5:] else ''}. "
+                "Give all but one of them a parent."
+            )
+        return roots
+
+    def _descend(self, tops: list[Concept]) -> Iterator[Concept]:
+        waiting = list(tops)
+        while waiting:
+            yield (concept := waiting.pop())
+            waiting += reversed(self._children.get(concept.id, ()))
+
+
+def _index(concepts: Iterable[Concept]) -> dict[str, Concept]:
+    given: dict[str, Concept] = {}
+    for concept in concepts:
+        if not concept.id:
+            raise HierarchyError(f"The concept “{concept.label[:60]}” has no id. Give it one.")
+        if concept.id.casefold() == DISCHARGED:
+            raise HierarchyError(
+                f"The id “{DISCHARGED}” is kept for objects outside the hierarchy. Use another."
+            )
+        if not concept.label:
+            raise HierarchyError(f"The concept {concept.id[:40]} has no label. Give it one.")
+        if concept.id in given:
+            raise HierarchyError(
+                f"{_name(given[concept.id])} and {_name(concept)} have the same id. "
+                "A concept is listed once, with one parent."
+            )
+        given[concept.id] = concept
+    if not given:
+        raise HierarchyError("The hierarchy has no concepts. It needs at least a root.")
+    for concept in given.values():
+        if concept.parent is not None and concept.parent not in given:
+            raise HierarchyError(
+                f"The parent of {_name(concept)} is missing: no concept has the id "
+                f"“{concept.parent[:40]}”. Add it, or name another parent; the root's is empty."
+            )
+    return given
+
+
+def _describe_cycle(concept: Concept, given: Mapping[str, Concept]) -> str:
+    """Climbing from a concept that the root doesn't reach must come round."""
+    places: dict[str, int] = {}
+    while concept.id not in places:
+        places[concept.id] = len(places)
+        concept = given[concept.parent or ""]
+    ring = [_name(given[id]) for id in list(places)[places[concept.id] :]]
+    shown = [*ring[:8], *(["…"] if ring[8:] else []), ring[0]]
+    return (
+        f"The hierarchy has a cycle: {' is under '.join(shown)}. Give one of them another parent."
+    )
+
+
+def _name(concept: Concept) -> str:
+    return f"“{concept.label[:60]}” ({concept.id[:40]})"

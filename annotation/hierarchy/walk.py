@@ -1,0 +1,78 @@
+"""Visual classification (vTelos, Algorithm 1).
+
+Where no child gets a yes the walk stops at the current concept; the printed loop would never end.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from accounts.errors import UserError
+from annotation.hierarchy.tree import DISCHARGED, Concept, Tree
+
+__all__ = ["ANSWERS", "DISCHARGED", "NO", "UNSURE", "YES", "Position", "WalkError"]
+__all__ += ["find_position", "follow_walk", "list_steps"]
+
+YES, NO, UNSURE = ANSWERS = ("yes", "no", "unsure")
+
+
+class WalkError(UserError):
+    """Its message names concepts by id alone, since a participant may read it."""
+
+
+@dataclass(frozen=True)
+class Position:
+    """`reached` is the last concept that got a yes, or DISCHARGED.
+
+    `waiting` are those of its children that have not been asked about.
+    """
+
+    reached: str
+    waiting: tuple[Concept, ...]
+
+    @property
+    def question(self) -> Concept | None:
+        """The concept whose differentia comes next. None at the end."""
+        return self.waiting[0] if self.waiting else None
+
+
+def find_position(tree: Tree, answers: Iterable[str] = ()) -> Position:
+    position = Position(DISCHARGED, (tree.root,))
+    for answer in answers:
+        position = _advance(tree, position, answer)
+    return position
+
+
+def follow_walk(tree: Tree, steps: Iterable[tuple[str, str]]) -> str:
+    """Check a whole path of (concept, answer), and return the concept reached or DISCHARGED."""
+    position = find_position(tree)
+    for number, (concept, answer) in enumerate(steps, 1):
+        if position.question and concept != position.question.id:
+            known = "" if concept in tree else ", which the hierarchy lacks"
+            raise WalkError(
+                f"Step {number} answers about concept {str(concept)[:40]}{known}, but the "
+                f"hierarchy asks about {position.question.id} there."
+            )
+        position = _advance(tree, position, answer)
+    if position.question:
+        raise WalkError(f"The walk stops early: concept {position.question.id} has no answer.")
+    return position.reached
+
+
+def list_steps(tree: Tree, end: str) -> list[tuple[str, str]]:
+    """The path, of yes and no alone, that ends at a concept or at DISCHARGED."""
+    wanted, steps = {concept.id for concept in tree.path(end)}, []
+    position = find_position(tree)
+    while position.question:
+        steps.append((position.question.id, YES if position.question.id in wanted else NO))
+        position = _advance(tree, position, steps[-1][1])
+    return steps
+
+
+def _advance(tree: Tree, position: Position, answer: str) -> Position:
+    if position.question is None:
+        raise WalkError(f"The walk goes on after its end, at {position.reached}.")
+    if answer not in ANSWERS:
+        raise WalkError(f"“{str(answer)[:40]}” is no answer. It must be yes, no or unsure.")
+    if answer == YES:
+        return Position(position.question.id, tree.children(position.question.id))
+    return Position(position.reached, position.waiting[1:])
