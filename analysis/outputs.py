@@ -8,9 +8,11 @@ import pandas as pd
 
 from analysis.folder.reading import StudyFolder
 from analysis.folder.results import format_results
-from analysis.methods.findings import Findings, analyse_tables
+from analysis.methods.findings import Findings, PopulationFindings, analyse_tables
+from analysis.methods.walks import OBJECT_LABEL_COLUMNS
 from analysis.report.rendering import make_file_name, render_report
 from analysis.report.sections.names import count_names
+from analysis.report.sections.walks.counts import count_concepts
 from annotation.lexicon import load_lexicon
 from annotation.spreadsheets.writing import format_csv
 
@@ -30,18 +32,28 @@ def make_outputs(study: StudyFolder, report: Callable[[str], None]) -> Outputs:
     findings = analyse_tables(study.tables, study.settings, load_lexicon, report)
     report("Drawing the report")
     rendered = render_report(study, findings)
-    tables = {"labels.csv": findings.everyone.labels}
+    tables = _list_labels(findings.everyone)
+    if walks := findings.everyone.walks:
+        tables["concept-counts.csv"] = count_concepts(walks)
+        if len(walks.pile_names):
+            tables["pile-names.csv"] = walks.pile_names.drop(columns="as_labelled")
     if len(findings.names):
         tables["names.csv"] = findings.names[["participant", "image", "raw", "cleaned"]]
         tables["name-counts.csv"] = count_names(findings.names)
     folders: set[str] = set()
     for name, found in findings.populations.items():
         if found is not findings.everyone:
-            tables[f"populations/{make_file_name(name, folders)}/labels.csv"] = found.labels
+            folder = f"populations/{make_file_name(name, folders)}"
+            tables |= {f"{folder}/{file}": table for file, table in _list_labels(found).items()}
     files = {name: _format(table) for name, table in tables.items() if table is not None}
     files["results.json"] = format_results(study, findings).encode()
     files["report.html"] = rendered.page.encode()
     return Outputs(findings, files | rendered.files, rendered.body, rendered.summary)
+
+
+def _list_labels(found: PopulationFindings) -> dict[str, pd.DataFrame | None]:
+    objects = found.walks.object_labels[list(OBJECT_LABEL_COLUMNS)] if found.walks else None
+    return {"labels.csv": found.labels, "object-labels.csv": objects}
 
 
 def _format(table: pd.DataFrame) -> bytes:

@@ -71,7 +71,7 @@ def read_study_folder(folder: Path) -> StudyFolder:
     if not files:
         raise FolderError(
             f"{folder.resolve().name} holds none of a study's tables, such as grouping.csv, "
-            "naming.csv, classification.csv or predictions.csv."
+            "naming.csv, classification.csv, predictions.csv or walks.csv."
         )
     described = _read_description(folder / "study.json")
     described.setdefault("name", folder.resolve().name)

@@ -10,9 +10,12 @@ import pandas as pd
 from analysis.folder.reading import StudyFolder
 from analysis.methods.findings import Findings, PopulationFindings
 from analysis.methods.layouts import FORMAT
+from analysis.methods.walks import WalkFindings
 
 
 def format_results(study: StudyFolder, findings: Findings) -> str:
+    walks = findings.everyone.walks
+    walked = (*walks.study.caveats, *walks.caveats) if walks else ()
     results = {
         "format": FORMAT,
         "study": study.name,
@@ -21,7 +24,7 @@ def format_results(study: StudyFolder, findings: Findings) -> str:
         "inputs": findings.inputs,
         "design": study.design,
         **_describe(findings.everyone),
-        "caveats": [*findings.caveats, *findings.everyone.caveats],
+        "caveats": [*findings.caveats, *findings.everyone.caveats, *walked],
         "unmatched": study.unmatched,
         "name_changes": findings.names["change"].value_counts().sort_index(),
         "populations": {name: _describe(found) for name, found in findings.populations.items()},
@@ -37,7 +40,29 @@ def format_results(study: StudyFolder, findings: Findings) -> str:
 
 def _describe(found: PopulationFindings) -> dict[str, Any]:
     # The labels are a table of their own.
-    return _drop_absent({k: v for k, v in _simplify(found).items() if k != "labels"})
+    parts = _omit(found, "labels")
+    return _drop_absent(parts | (_describe_walks(found.walks) if found.walks else {}))
+
+
+def _describe_walks(found: WalkFindings) -> dict[str, Any]:
+    """What one person gave is in tables of its own, from which it can be erased."""
+    groups = {}
+    for name, group in found.groups.items():
+        single = group.single_objects and _omit(group.single_objects, "counts")
+        groups[name] = _omit(group, "counts") | {"single_objects": single}
+    labels = found.object_labels
+    rest = _omit(found, "study", "groups", "object_labels", "pile_names") | {
+        "objects": len(labels),
+        "disputed": labels["disputed"].sum(),
+        "settled": labels["settled"].sum(),
+        "concepts": labels["concept"].value_counts().sort_index(),
+        "flaws": _omit(found.flaws, "verdicts"),
+    }
+    return {"walks": groups, "vtelos": _drop_absent(rest)}
+
+
+def _omit(value: object, *names: str) -> dict[str, Any]:
+    return {name: part for name, part in _simplify(value).items() if name not in names}
 
 
 def _drop_absent(parts: dict[str, Any]) -> dict[str, Any]:

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.methods.layouts import BOX, DIFFERENTIA, LABELS
 from analysis.methods.tables import LAYOUTS, UNKNOWN, StudyTables, make_table
+from annotation.hierarchy.walk import ANSWERS
 from annotation.spreadsheets.reading import MAX_BYTES, SUFFIXES, TableError, read_number, read_rows
 
 MAX_CELL_LENGTH = 2000
 MOST_SLIPS = 2
 # Elsewhere an empty cell means that there was no answer, but these rows would mean nothing.
-IDS = ("participant", "image", "model", "question", "number")
-KEYWORDS = ("status", "role", "choice", "action")
+IDS = ("participant", "image", "model", "question", "number", "step")
+KEYWORDS = ("status", "role", "choice", "action", "arm")
 CHOICES = ("original", "transformed", "")
 
 
@@ -74,17 +76,21 @@ def _read_table(name: str, path: Path) -> pd.DataFrame:
         lines.append(line)
         rows.append([texts.setdefault(cell, cell) for cell in map(str.strip, cells)])
     table = pd.DataFrame(rows, index=lines, columns=list(layout.columns), dtype=object)
-    for column in table.columns.intersection(KEYWORDS):
-        table[column] = table[column].map(_fold)
-    for problem, wrong in _find_problems(table):
-        if wrong.any():
-            raise TableError(f"{path.name}, line {wrong.idxmax()}: {problem}.")
+    for column in table.columns.intersection([*KEYWORDS, *["answer"] * (name == "steps")]):
+        table[column] = table[column].map({cell: _fold(cell) for cell in table[column].unique()})
+    if "arm" in table:
+        table["arm"] = table["arm"].replace("", DIFFERENTIA)
+    _refuse(path.name, _find_problems(table))
     for column in layout.numeric:
         table[column] = [read_number(path.name, n, column, c) for n, c in table[column].items()]
-    if "probability" in table and (table["probability"] > 1 + 1e-6).any():
-        line = (table["probability"] > 1 + 1e-6).idxmax()
-        raise TableError(f"{path.name}, line {line}: a probability must lie between 0 and 1.")
+    _refuse(path.name, _find_wrong_numbers(table))
     return _drop_repeats(path.name, table, layout.key)
+
+
+def _refuse(file: str, problems: Iterator[tuple[str, pd.Series]]) -> None:
+    for problem, wrong in problems:
+        if wrong.any():
+            raise TableError(f"{file}, line {wrong.idxmax()}: {problem}.")
 
 
 def _find_problems(table: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
@@ -93,11 +99,25 @@ def _find_problems(table: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
             yield f"the {column} is empty", table[column] == ""
         too_long = table[column].map(len) > MAX_CELL_LENGTH
         yield f"the {column} has more than {MAX_CELL_LENGTH:,} characters", too_long
-    if "number" in table:
-        whole = table["number"].str.fullmatch(r"\d{1,9}(\.0*)?").astype(bool)
-        yield "the number must be a whole number", ~whole
+    for column in table.columns.intersection(["number", "step"]):
+        whole = table[column].str.fullmatch(r"\d{1,9}(\.0*)?").astype(bool)
+        yield f"the {column} must be a whole number", ~whole
     if "choice" in table:
         yield "the choice must be “original” or “transformed”", ~table["choice"].isin(CHOICES)
+    if "arm" in table:
+        yield "the arm must be “differentia” or “labels”", ~table["arm"].isin([DIFFERENTIA, LABELS])
+    if "step" in table:
+        yield "the answer must be “yes”, “no” or “unsure”", ~table["answer"].isin(ANSWERS)
+
+
+def _find_wrong_numbers(table: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    if "probability" in table:
+        yield "a probability must lie between 0 and 1", table["probability"] > 1 + 1e-6
+    if "left" in table:
+        inside = (table[list(BOX)] <= 1 + 1e-6).all(axis=1)
+        yield "the box must lie in its image, each side a share of the picture from 0 to 1", ~inside
+        empty = (table["left"] >= table["right"]) | (table["top"] >= table["bottom"])
+        yield "left must be less than right, and top less than bottom", empty
 
 
 def _drop_repeats(file: str, table: pd.DataFrame, key: tuple[str, ...]) -> pd.DataFrame:

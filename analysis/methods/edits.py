@@ -7,7 +7,7 @@ from typing import Any
 from analysis.methods.errors import AnalysisError
 from analysis.methods.layouts import UNKNOWN
 
-ACTIONS = ("name", "clusters", "move", "rename", "undo")
+ACTIONS = ("name", "clusters", "move", "rename", "settle", "undo")
 MAX_LABEL_LENGTH = 200
 
 
@@ -19,6 +19,7 @@ class Edit:
     clusters: nothing, and the number of clusters (empty for automatic).
     move: an image, and its new label.
     rename: a label, and its new label. Where that exists already, the two are joined.
+    settle: an object, as `name_object` gives it, and its concept's id or `discharged`.
     undo: the number of an earlier edit, and nothing.
     """
 
@@ -42,6 +43,8 @@ class Edit:
             raise AnalysisError("The number of clusters must be a whole number of 1 or more.")
         if self.action in ("name", "move", "rename") and not self.value:
             raise AnalysisError("A name can't be empty.")
+        if self.action == "settle" and not self.value:
+            raise AnalysisError("An object must be settled as a concept, or as “discharged”.")
         if self.action in ("move", "rename") and self.value.casefold() == UNKNOWN:
             raise AnalysisError(f"“{UNKNOWN}” marks a non-answer, so no category can be called so.")
 
@@ -52,8 +55,14 @@ class Edit:
             "clusters": f"Set the number of clusters to {self.value or 'automatic'}",
             "move": f"Move {self.subject} to “{self.value}”",
             "rename": f"Rename or join “{self.subject}” to “{self.value}”",
+            "settle": f"Settle {self.subject} as {self.value}",
             "undo": f"Undo edit {self.subject}",
         }[self.action]
+
+
+def name_object(image: str, object: str) -> str:
+    """`object` is empty for a whole image."""
+    return f"{image}#{object}" if object else image
 
 
 def read_edits(rows: Iterable[Mapping[Any, Any]]) -> tuple[Edit, ...]:

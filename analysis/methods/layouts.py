@@ -11,6 +11,10 @@ Method = Literal["robust", "paper"]
 # How the study folder spells "I don't know", a guess outside the categories and a missing name.
 UNKNOWN = "unknown"
 
+# Those who are analysed apart in a vTelos study: its two arms, and its experts.
+DIFFERENTIA, LABELS, EXPERTS = GROUPS = ("differentia", "labels", "experts")
+BOX = ("left", "top", "right", "bottom")
+
 # What cleaning can do to a typed name, as `name-counts.csv` spells it and in words.
 CHANGES = {
     "none": "Kept as typed",
@@ -26,12 +30,16 @@ CHANGES = {
 
 @dataclass(frozen=True)
 class Layout:
-    """A table's columns. `key` names those that tell one row from every other."""
+    """A table's columns. `key` names those that tell one row from every other.
+
+    In an `ordered` table the order of the rows means something.
+    """
 
     required: tuple[str, ...]
     key: tuple[str, ...]
     optional: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
+    ordered: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -55,6 +63,26 @@ LAYOUTS = {
     "questionnaire": Layout(
         ("participant", "question", "answer"), ("participant", "question", "answer")
     ),
+    "hierarchy": Layout(
+        ("concept", "parent", "label", "differentia"),
+        ("concept",),
+        ("wordnet", "synonyms"),
+        ordered=True,
+    ),
+    "objects": Layout(("image", "object", *BOX), ("image", "object"), numeric=BOX),
+    "walks": Layout(
+        (*_ANSWER, "concept"),
+        (*_ANSWER, "object", "arm"),
+        ("object", "arm", "seconds"),
+        ("seconds",),
+    ),
+    "steps": Layout(
+        (*_ANSWER, "step", "concept", "answer"),
+        (*_ANSWER, "object", "step"),
+        ("object", "seconds"),
+        ("step", "seconds"),
+    ),
+    "piles": Layout(("participant", "concept", "label"), ("participant", "concept")),
     "overrides": Layout(
         ("number", "action", "subject", "value"),
         ("number",),

@@ -11,7 +11,10 @@ MAX_SEED = 2**31 - 1
 
 @dataclass(frozen=True)
 class Settings:
-    """`cleaning` is `literal` for Algorithm 5 to the letter. `languages` is by population."""
+    """`cleaning` is `literal` for Algorithm 5 to the letter. `languages` is by population.
+
+    `reference` is what walks are scored against; by default the experts, where there are any.
+    """
 
     method: Method = "robust"
     clusters: int | None = None
@@ -19,12 +22,15 @@ class Settings:
     seed: int = 0
     languages: dict[str, str] = field(default_factory=dict)
     question_kinds: dict[str, Any] = field(default_factory=dict)
+    reference: Literal["experts", "dataset"] | None = None
 
     def __post_init__(self) -> None:
         if self.method not in ("robust", "paper"):
             raise AnalysisError("The method must be “robust” or “paper”.")
         if self.cleaning not in ("careful", "literal"):
             raise AnalysisError("The cleaning must be “careful” or “literal”.")
+        if self.reference not in (None, "experts", "dataset"):
+            raise AnalysisError("The reference must be “experts” or “dataset”.")
         if self.clusters is not None and (type(self.clusters) is not int or self.clusters < 1):
             raise AnalysisError("The number of clusters must be a whole number of 1 or more.")
         if type(self.seed) is not int or not 0 <= self.seed <= MAX_SEED:

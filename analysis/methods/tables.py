@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.methods.layouts import LAYOUTS, UNKNOWN, Method
+from analysis.methods.layouts import DIFFERENTIA, LAYOUTS, UNKNOWN, Method
 
 __all__ = ["LAYOUTS", "UNKNOWN", "Method", "StudyTables", "make_table"]
 
@@ -26,6 +26,10 @@ def make_table(name: str, rows: Any = None) -> pd.DataFrame:
             table[column] = table[column].astype(float)
         else:
             table[column] = table[column].astype(object).fillna("").astype(str)
+    if "arm" in table:
+        table["arm"] = table["arm"].replace("", DIFFERENTIA)
+    if layout.ordered:
+        return table.reset_index(drop=True)
     return table.sort_values(list(layout.columns), ignore_index=True)
 
 
@@ -42,4 +46,9 @@ class StudyTables:
     predictions: pd.DataFrame = field(default_factory=partial(make_table, "predictions"))
     probabilities: pd.DataFrame = field(default_factory=partial(make_table, "probabilities"))
     questionnaire: pd.DataFrame = field(default_factory=partial(make_table, "questionnaire"))
+    hierarchy: pd.DataFrame = field(default_factory=partial(make_table, "hierarchy"))
+    objects: pd.DataFrame = field(default_factory=partial(make_table, "objects"))
+    walks: pd.DataFrame = field(default_factory=partial(make_table, "walks"))
+    steps: pd.DataFrame = field(default_factory=partial(make_table, "steps"))
+    piles: pd.DataFrame = field(default_factory=partial(make_table, "piles"))
     overrides: pd.DataFrame = field(default_factory=partial(make_table, "overrides"))

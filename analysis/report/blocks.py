@@ -9,6 +9,7 @@ import matplotlib.figure
 from analysis.methods.scoring import Interval
 
 ColumnKind = Literal["text", "count", "share", "exact share", "number", "p"]
+Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,13 @@ class Figure:
 
 @dataclass(frozen=True)
 class Picture:
+    """It is cut to `crop`, and shows `outlines`: left, top, right and bottom, as shares."""
+
     image: str
     caption: str = ""
     detail: str = ""
+    crop: Box | None = None
+    outlines: tuple[Box, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ from django.utils.text import slugify
 
 from analysis.folder.reading import Pictures, StudyFolder
 from analysis.methods.findings import Findings
-from analysis.report.blocks import Block, Caveats, Figure, Fold, Gallery, Points, Table
+from analysis.report.blocks import Block, Box, Caveats, Figure, Fold, Gallery, Points, Table
 from analysis.report.composing import compose_report
 from analysis.report.figures.saving import save_figure
+from analysis.report.framing import frame_objects
 from analysis.report.tables import format_cells, format_table_csv, format_table_latex
 from annotation.datasets.pictures import PictureError, encode_picture, open_picture
 
@@ -102,7 +103,7 @@ class _Renderer:
                 context["rows"] = format_cells(block, ROWS_SHOWN)
                 context["scrolls"] = len(block.rows) > ROWS_UNSCROLLED
             case Gallery(pictures=pictures):
-                sources = [self._embed_picture(picture.image) for picture in pictures]
+                sources = [self._embed_picture(p.image, p.crop, p.outlines) for p in pictures]
                 context["pictures"] = list(zip(pictures, sources, strict=True))
                 context["pictured"] = any(sources)
             case Fold(blocks=blocks):
@@ -121,11 +122,14 @@ class _Renderer:
             for suffix, data in contents.items()
         }
 
-    def _read_picture(self, image: str) -> str:
+    def _read_picture(self, image: str, crop: Box | None, outlines: tuple[Box, ...]) -> str:
         """Empty where there is no picture to show; the gallery then gives the image's id."""
         read = self._pictures.get(image.replace("\\", "/"))
         try:
             picture = read and open_picture(io.BytesIO(read()))
         except PictureError:
             return ""
-        return _embed(encode_picture(picture, PICTURE_SIDE, 68), "image/jpeg") if picture else ""
+        if not picture:
+            return ""
+        framed = frame_objects(picture, crop, outlines)
+        return _embed(encode_picture(framed, PICTURE_SIDE, 68), "image/jpeg")

@@ -5,11 +5,11 @@ from typing import Protocol
 
 from analysis.methods.names import Lexicon as NameLexicon
 from analysis.methods.tables import StudyTables
+from analysis.methods.walks.matching import Lexicon as WalkLexicon
 
 
-class Lexicon(NameLexicon, Protocol):
+class Lexicon(NameLexicon, WalkLexicon, Protocol):
     def find_concepts(self, name: str) -> list[str]: ...
-    def distance(self, a: str, b: str) -> int | None: ...
 
 
 Distance = Callable[[str, str], int | None]

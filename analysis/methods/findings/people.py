@@ -7,7 +7,8 @@ import pandas as pd
 
 from analysis.methods.tables import StudyTables
 
-ANSWER_TABLES = ("grouping", "naming", "classification", "preference", "questionnaire")
+CRT_TABLES = ("grouping", "naming", "classification", "preference")
+ANSWER_TABLES = (*CRT_TABLES, "questionnaire", "walks", "steps", "piles")
 
 
 def list_people(tables: StudyTables) -> pd.DataFrame:
@@ -16,6 +17,11 @@ def list_people(tables: StudyTables) -> pd.DataFrame:
     everyone = sorted(set(tables.participants["participant"]).union(*answered))
     people = tables.participants.set_index("participant").reindex(everyone).fillna("")
     return people.assign(status=people["status"].replace("", "counted"))
+
+
+def has_role(people: pd.DataFrame, role: str) -> pd.Series:
+    """Someone can have both roles, as a “simulated expert”."""
+    return people["role"].str.contains(rf"(?<![\w-])(?<!non ){role}s?\b")
 
 
 def keep_people(tables: StudyTables, participants: Collection[str]) -> StudyTables:

@@ -13,6 +13,7 @@ from analysis.methods.findings.clusters import examine_clusters
 from analysis.methods.findings.distances import Distance
 from analysis.methods.findings.people import ANSWER_TABLES
 from analysis.methods.findings.results import PopulationFindings, Verifications
+from analysis.methods.findings.walks import WalkAnalysis
 from analysis.methods.preference import summarise_preference
 from analysis.methods.scoring.wording import count_of
 from analysis.methods.settings import Settings
@@ -28,6 +29,7 @@ def analyse_population(
     edits: Sequence[Edit],
     settings: Settings,
     distance: Distance,
+    analyse_walks: WalkAnalysis,
     report: Callable[[str], None],
 ) -> PopulationFindings:
     """`tables` and `names` hold this population's answers only."""
@@ -41,6 +43,11 @@ def analyse_population(
         except AnalysisError as error:
             caveats.append(f"{subject}: {error}")
             return None
+
+    walks = None
+    if len(tables.walks):
+        report("Comparing walks")
+        walks = analyse_walks(set(tables.walks["participant"]), edits)
 
     report("Clustering")
     count = settings.clusters or find_cluster_count(edits)
@@ -113,6 +120,7 @@ def analyse_population(
         mistakes=mistakes,
         verification=verification,
         preference=preference,
+        walks=walks,
         caveats=tuple(caveats),
     )
 

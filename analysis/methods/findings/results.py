@@ -6,11 +6,13 @@ import pandas as pd
 
 from analysis.methods.clustering import Clustering, PopulationDifference, Settling, Validation
 from analysis.methods.edits import Edit
+from analysis.methods.findings.people import CRT_TABLES
 from analysis.methods.preference import PreferenceResult
 from analysis.methods.questionnaire import QuestionSummary
 from analysis.methods.scoring import FitRanking, Mistake, PeopleResult, Scorecard, Verification
 from analysis.methods.settings import Settings
 from analysis.methods.transform import Transform
+from analysis.methods.walks import WalkFindings
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class PopulationFindings:
     mistakes: dict[str, tuple[Mistake, ...]]
     verification: Verifications | None
     preference: PreferenceResult | None
+    walks: WalkFindings | None
     caveats: tuple[str, ...]
 
 
@@ -92,3 +95,13 @@ class Findings:
     ranking: FitRanking | None = None
     questionnaire: tuple[QuestionSummary, ...] = ()
     caveats: tuple[str, ...] = ()
+
+    @property
+    def object_labels(self) -> pd.DataFrame | None:
+        """A vTelos study's result: the rows of object-labels.csv, and why each is disputed."""
+        return self.everyone.walks.object_labels if self.everyone.walks else None
+
+    @property
+    def walks_alone(self) -> bool:
+        """Whether this is a vTelos study, with none of the CRT's answers."""
+        return self.everyone.walks is not None and self.inputs.rows.keys().isdisjoint(CRT_TABLES)

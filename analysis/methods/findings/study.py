@@ -14,9 +14,10 @@ from analysis.methods.edits import Edit, read_edits
 from analysis.methods.errors import AnalysisError
 from analysis.methods.findings.clusters import join_equal_names
 from analysis.methods.findings.distances import Lexicon, make_distance
-from analysis.methods.findings.people import ANSWER_TABLES, keep_people, list_people
+from analysis.methods.findings.people import ANSWER_TABLES, has_role, keep_people, list_people
 from analysis.methods.findings.population import analyse_population
 from analysis.methods.findings.results import Comparison, Findings, Inputs, PopulationFindings
+from analysis.methods.findings.walks import make_walk_analysis
 from analysis.methods.layouts import MAX_POPULATIONS
 from analysis.methods.names import clean_names, is_english
 from analysis.methods.questionnaire import summarise_questionnaire
@@ -49,8 +50,13 @@ def analyse_tables(
         )
     edits = read_edits(tables.overrides.to_dict("records"))
     report("Cleaning names")
-    names = _clean(tables, counted["population"], edits, settings, load_lexicon)
-    analyse = partial(analyse_population, distance=make_distance(tables, load_lexicon))
+    clean = partial(_clean, tables, counted["population"], edits, settings, load_lexicon)
+    names = clean(tables.naming)
+    analyse = partial(
+        analyse_population,
+        distance=make_distance(tables, load_lexicon),
+        analyse_walks=make_walk_analysis(tables, counted, settings, clean, load_lexicon),
+    )
     caveats = [
         *_explain_people(people, members, settings),
         *_explain_doubts(tables, edits, members),
@@ -95,7 +101,7 @@ def analyse_tables(
     if sum(map(len, cards.values())) > 1:
         findings = replace(findings, ranking=rank_fit(cards))
     parts = (everyone.transform, everyone.classification, everyone.models, everyone.preference)
-    if not any((*parts, findings.questionnaire, len(names))):
+    if not any((*parts, everyone.walks, findings.questionnaire, len(names))):
         raise AnalysisError(next(iter(everyone.caveats), "Every answer is empty."))
     return replace(findings, caveats=tuple(caveats))
 
@@ -106,15 +112,15 @@ def _clean(
     edits: Sequence[Edit],
     settings: Settings,
     load_lexicon: Callable[[], Lexicon],
+    naming: pd.DataFrame,
 ) -> pd.DataFrame:
     """All who share a language are cleaned together, so that their spellings can be compared."""
     clean = partial(
         clean_names,
-        vocabulary=set(tables.images["category"]) - {""},
+        vocabulary={*tables.images["category"], *tables.hierarchy["label"]} - {""},
         overrides={edit.subject: edit.value for edit in edits if edit.action == "name"},
         literal=settings.cleaning == "literal",
     )
-    naming = tables.naming
     if naming.empty:
         return clean(naming, None, language="und")
     languages = naming["participant"].map(population.map(settings.find_language))
@@ -189,7 +195,7 @@ def _describe_inputs(tables: StudyTables, people: pd.DataFrame) -> Inputs:
         },
         images=len(images),
         categories=len(set(tables.images["category"]) - {""}),
-        simulated_participants=int((counted & (people["role"] == "simulated")).sum()),
+        simulated_participants=int((counted & has_role(people, "simulated")).sum()),
         left_out={s: int(n) for s, n in people["status"][~counted].value_counts().items()},
     )
 

@@ -6,6 +6,7 @@ from analysis.folder.reading import StudyFolder
 from analysis.methods.findings import Findings, PopulationFindings
 from analysis.methods.scoring.wording import count_of
 from analysis.report.blocks import Block, Fold, Table, Text
+from analysis.report.sections.walks.method import tell_walk_method
 from analysis.report.wording import format_share, say_categories, say_list, say_people
 from annotation.lexicon import load_lexicon
 
@@ -25,7 +26,8 @@ DEALINGS = {
 def describe_method(study: StudyFolder, findings: Findings) -> Iterator[Block]:
     found = findings.everyone
     sentences = [
-        *_tell_sample(study, findings),
+        *(() if findings.walks_alone else _tell_sample(study, findings)),
+        *tell_walk_method(findings),
         *_tell_clusters(found, findings),
         *_tell_scores(found),
         f"The analysis was run with crtstudy, with the seed {findings.settings.seed}.",
@@ -64,6 +66,7 @@ def _tell_sample(study: StudyFolder, findings: Findings) -> Iterator[str]:
         tasks = (
             f"{found.respondents[task]:,} {TASKS[task]} ({count_of(answers, 'answer')})"
             for task, answers in found.answers.items()
+            if task in TASKS
         )
         yield f"Of these, {'; '.join(tasks)}."
     if dealing := DEALINGS.get(str(study.design.get("dealing"))):

@@ -21,6 +21,11 @@ class Command(ProductCommand):
             choices=["careful", "literal"],
             help="literal follows the paper's Algorithm 5 to the letter (default: careful)",
         )
+        add(
+            "--reference",
+            choices=["experts", "dataset"],
+            help="what walks are scored against (default: the experts, if there are any)",
+        )
         add("--language", metavar="CODE", help="of the names that people typed (default: en)")
         parser.epilog = "A folder's study.json, where it has one, changes these defaults."
 
@@ -28,7 +33,7 @@ class Command(ProductCommand):
         from analysis.folder.reading import open_study_folder
         from analysis.outputs import make_outputs, write_files
 
-        names = ("method", "clusters", "seed", "cleaning")
+        names = ("method", "clusters", "seed", "cleaning", "reference")
         given = {name: options[name] for name in names if options[name] is not None}
         if language:
             given["languages"] = {"": language}

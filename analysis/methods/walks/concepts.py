@@ -1,0 +1,55 @@
+"""A study's concepts, with or without a hierarchy, and how one answer stands to another."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.methods.errors import AnalysisError
+from annotation.hierarchy.limits import check_size
+from annotation.hierarchy.tree import DISCHARGED, HierarchyError, Tree
+
+CORRECT, GENERIC, RESTRICTED, MISPLACED = RELATIONS = (
+    "correct",
+    "generic",
+    "restricted",
+    "misplaced",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Concepts:
+    """`paths` holds the ids from the root down to each concept, in asking order, DISCHARGED last.
+
+    With no tree, each concept that someone chose stands alone.
+    """
+
+    tree: Tree | None
+    paths: dict[str, tuple[str, ...]]
+
+    def label(self, concept: str) -> str:
+        return self.tree[concept].label if self.tree and concept in self.tree else concept
+
+    def differentia(self, concept: str) -> str:
+        return self.tree[concept].differentia if self.tree and concept in self.tree else ""
+
+    def relate(self, answer: str, reference: str) -> str:
+        """One of RELATIONS (vTelos, §4)."""
+        if answer == reference:
+            return CORRECT
+        if answer in self.paths[reference]:
+            return GENERIC
+        return RESTRICTED if reference in self.paths[answer] else MISPLACED
+
+
+def read_concepts(hierarchy: pd.DataFrame, chosen: Iterable[str]) -> Concepts:
+    if hierarchy.empty:
+        alone = {concept: (concept,) for concept in sorted(set(chosen) - {DISCHARGED})}
+        return Concepts(None, {**alone, DISCHARGED: ()})
+    try:
+        check_size(len(hierarchy))
+        tree = Tree.from_rows(hierarchy.to_dict("records"))
+    except HierarchyError as error:
+        raise AnalysisError(f"hierarchy.csv: {error}") from None
+    paths = {concept.id: tuple(step.id for step in tree.path(concept.id)) for concept in tree}
+    return Concepts(tree, {**paths, DISCHARGED: ()})

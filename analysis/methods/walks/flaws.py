@@ -1,0 +1,74 @@
+"""The dataset's flaws (vTelos, §2). An image can have several."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from analysis.methods.layouts import EXPERTS
+from analysis.methods.walks.concepts import GENERIC, MISPLACED, RESTRICTED
+from analysis.methods.walks.majority import Vote
+from analysis.methods.walks.preparing import WalkStudy
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """The `images` that have it, `of` so many on which it could be told."""
+
+    images: tuple[str, ...]
+    of: int
+
+
+@dataclass(frozen=True)
+class Flaws:
+    """`kinds` has those of MOI, MI, SOIA, SOII and SOIL that could be told on some image.
+
+    `verdicts` is the concept that each object was taken to be, and `judges` counts who said so:
+    `settled`, `experts` or `crowd`. `waiting` counts the disputed objects, which have no verdict.
+    """
+
+    kinds: dict[str, Flaw]
+    verdicts: dict[str, str]
+    judges: dict[str, int]
+    waiting: int
+
+
+def find_flaws(study: WalkStudy, votes: Mapping[str, Vote]) -> Flaws:
+    verdicts, judges, waiting = {}, Counter[str](), 0
+    relations: dict[str, dict[str, str]] = defaultdict(dict)
+    for key, image, part in study.objects[["image", "object"]].itertuples():
+        vote, match = votes.get(key), study.matches.get(image)
+        if not match or not match.concept or not study.concepts.tree:
+            continue
+        if not (vote and vote.settled):
+            vote = study.experts.get(key, vote)
+        waiting += bool(vote and vote.doubt)
+        relations[image][part] = ""
+        if vote and not vote.doubt:
+            verdicts[key] = vote.concept
+            relations[image][part] = match.relate(vote.concept, study.concepts)
+            by_experts = key in study.experts or vote.voters == EXPERTS
+            judges["settled" if vote.settled else EXPERTS if by_experts else "crowd"] += 1
+
+    judged = {image: found for image, own in relations.items() if (found := _judge(own))}
+    single = {image: found for image, found in judged.items() if image not in study.crowded}
+    named = {image: match for image, match in study.matches.items() if image not in study.crowded}
+    # The relations are the verdict's to the label, so a narrower verdict means a generic label.
+    tested = {
+        "MOI": {image: image in study.crowded for image in study.crowding.index},
+        "MI": {image: found == {MISPLACED} for image, found in judged.items()},
+        "SOIA": {image: found == {RESTRICTED} for image, found in single.items()},
+        "SOII": {image: found == {GENERIC} for image, found in single.items()},
+        "SOIL": {image: m.senses > 1 or bool(m.synonyms) for image, m in named.items()},
+    }
+    kinds = {
+        kind: Flaw(tuple(sorted(image for image in images if images[image])), len(images))
+        for kind, images in tested.items()
+        if images
+    }
+    return Flaws(kinds, verdicts, dict(sorted(judges.items())), waiting)
+
+
+def _judge(relations: dict[str, str]) -> set[str]:
+    """An image is judged as a whole, or else only once all its objects are."""
+    found = {relations.get("", "")} - {""} or {r for part, r in relations.items() if part}
+    return set() if "" in found else found

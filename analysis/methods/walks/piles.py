@@ -1,0 +1,54 @@
+"""What people called the piles that they had made without seeing a label (vTelos, Table 4)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.methods.cluster_names import list_shared
+from analysis.methods.layouts import UNKNOWN
+from analysis.methods.walks.concepts import Concepts
+from analysis.methods.walks.matching import Lexicon, fold_name, list_names
+
+
+@dataclass(frozen=True)
+class Pile:
+    """`names` counts the cleaned names, the commonest first, but not the `lone` ones.
+
+    Those were typed by one person alone, whose own words a result must not pass on.
+    `as_labelled` people gave the concept's label or a synonym, and `unnamed` gave no name.
+    """
+
+    concept: str
+    people: int
+    as_labelled: int
+    unnamed: int
+    lone: int
+    names: dict[str, int]
+
+
+def mark_pile_names(
+    cleaned: pd.DataFrame, concepts: Concepts, load_lexicon: Callable[[], Lexicon]
+) -> pd.DataFrame:
+    """`cleaned` comes from the cleaner, with concepts for images. Adds `as_labelled`."""
+    names = cleaned.rename(columns={"image": "concept"})
+    known = {
+        concept: set(map(fold_name, list_names(concepts, concept, load_lexicon())))
+        for concept in names["concept"].unique()
+    }
+    rows = names[["concept", "raw", "cleaned"]].itertuples(index=False)
+    marks = [not known[concept].isdisjoint(map(fold_name, typed)) for concept, *typed in rows]
+    return names[["participant", "concept", "raw", "cleaned"]].assign(as_labelled=marks)
+
+
+def summarise_piles(names: pd.DataFrame) -> tuple[Pile, ...]:
+    piles, shared = [], list_shared(names, "cleaned")
+    for concept, own in names.groupby("concept"):
+        named = own[own["cleaned"] != UNKNOWN]
+        given = named["cleaned"][
+            named["cleaned"].isin(shared) | named["as_labelled"]
+        ].value_counts()
+        ranked = {name: int(n) for name, n in sorted(given.items(), key=lambda x: (-x[1], x[0]))}
+        unnamed, lone = len(own) - len(named), len(named) - sum(ranked.values())
+        piles.append(Pile(concept, len(own), int(own["as_labelled"].sum()), unnamed, lone, ranked))
+    return tuple(piles)

@@ -1,0 +1,84 @@
+"""The differentiae that divide people, with the objects on which they do."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from analysis.methods.scoring.wording import count_of
+from analysis.methods.walks import WalkFindings
+from analysis.methods.walks.differentiae import Question, Split
+from analysis.report.blocks import Block, Estimate, Figure, Fold, Gallery, Table, Text
+from analysis.report.figures.walks import draw_disagreement
+from analysis.report.sections.walks.pictures import Album
+from analysis.report.sections.walks.wording import name_concepts
+from analysis.report.wording import format_share, quote
+
+DRAWN, OPEN_GALLERIES, GALLERIES = 15, 3, 12
+
+
+def show_differentiae(found: WalkFindings, album: Album) -> Iterator[Block]:
+    questions, concepts = found.differentiae, found.study.concepts
+    if not questions:
+        return
+    names = name_concepts(concepts)
+    wordings = {q.concept: concepts.differentia(q.concept) or names[q.concept] for q in questions}
+    inferred = any(group.cost.inferred for group in found.groups.values())
+    yield Text(
+        "Disagreement is the chance that, of two people who were asked about the same object, one "
+        "says yes and the other doesn't. The ranking is by the interval's lower end, so that a "
+        "question that was seldom asked can't lead by accident."
+        + " Where steps.csv doesn't give the questions, they are inferred from where each walk "
+        "ended, and “can't tell” can't be told from no." * inferred
+    )
+    if measured := [q for q in questions if q.disagreement is not None]:
+        rows = [
+            (wordings[q.concept], Estimate(q.disagreement, q.interval), q.unsure)
+            for q in measured[:DRAWN]
+        ]
+        which = "The differentiae" if len(rows) == len(measured) else f"The {DRAWN} differentiae"
+        caption = f"{which} that divide people most, with 95% intervals."
+        yield Figure("differentiae", caption, partial(draw_disagreement, rows))
+    galleries = [
+        Gallery(
+            f"{quote(wordings[question.concept])} ({names[question.concept]})",
+            [album.show_object(s.key, _say_split(s), s.key) for s in question.examples],
+            [_say_question(question)],
+        )
+        for question in [question for question in questions if question.examples][:GALLERIES]
+    ]
+    yield from galleries[:OPEN_GALLERIES]
+    if galleries[OPEN_GALLERIES:]:
+        yield Fold("The objects that divide people on the next ones", galleries[OPEN_GALLERIES:])
+    table = Table(
+        "differentiae",
+        "Every differentia that was asked, the most divisive first.",
+        {
+            "Differentia": "text",
+            "Concept": "text",
+            "Disagreement": "share",
+            "Can't tell": "share",
+            "Yes": "share",
+            "Times asked": "count",
+            "Objects split": "count",
+            "Of": "count",
+            "Median seconds": "number",
+        },
+        [
+            (
+                *(wordings[q.concept], names[q.concept], Estimate(q.disagreement, q.interval)),
+                *(q.unsure, q.yes, q.asked, q.split, q.objects, q.median_seconds),
+            )
+            for q in questions
+        ],
+    )
+    yield Fold("The differentiae as a table", [table])
+
+
+def _say_split(split: Split) -> str:
+    counts = {"yes": split.yes, "no": split.no, "can't tell": split.unsure}
+    return ", ".join(f"{count}\N{NO-BREAK SPACE}{word}" for word, count in counts.items() if count)
+
+
+def _say_question(question: Question) -> str:
+    split = f"It split people on {question.split:,} of {count_of(question.objects, 'object')}. "
+    unsure = f"{format_share(question.unsure)} of the answers were “can't tell”."
+    return (split * bool(question.objects) + unsure * (question.unsure is not None)).strip()
