@@ -105,7 +105,7 @@ def list_edits(study: Study) -> tuple[Edit, ...]:
 
 
 def find_label_set(study: Study, population: str) -> LabelSet | None:
-    return study.label_sets.filter(population=population).order_by("version").last()
+    return study.label_sets.filter(population=population, variant="").order_by("version").last()
 
 
 def list_current_labels(label_set: LabelSet) -> dict[str, str]:

@@ -1,8 +1,10 @@
 """Files that the dashboard and the API both send."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import PurePosixPath
+from typing import IO
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpResponse
@@ -21,11 +23,16 @@ def name_download(study: Study, ending: str) -> str:
 
 
 def send_study_folder(study: Study, *, platform_ids: bool = False) -> FileResponse:
+    write = partial(write_study_zip, study, platform_ids=platform_ids)
+    return send_zip(name_download(study, ".zip"), write)
+
+
+def send_zip(name: str, write: Callable[[IO[bytes]], None]) -> FileResponse:
     # The response closes the file, which removes it.
     packed = tempfile.TemporaryFile()  # noqa: SIM115
-    write_study_zip(study, packed, platform_ids=platform_ids)
+    write(packed)
     packed.seek(0)
-    return FileResponse(packed, as_attachment=True, filename=name_download(study, ".zip"))
+    return FileResponse(packed, as_attachment=True, filename=name)
 
 
 def send_result_file(study: Study, version: int, name: str) -> FileResponse:

@@ -165,6 +165,8 @@ JOB_KINDS = {
     "fetch_wordnet": ("annotation.recruitment.configuring.fetch_wordnet", "default"),
     "design_study": ("analysis.designing.design_study", "default"),
     "analyse_study": ("analysis.publishing.analyse_study", "default"),
+    "deal_walks": ("annotation.walks.dealing.deal_walks", "default"),
+    "crop_dataset": ("annotation.walks.datasets.crop_dataset", "default"),
     "flag_participants": ("analysis.flagging.flag_participants", "default"),
     "evaluate_model": ("inference.evaluating.evaluate_model", "models"),
 }

@@ -12,6 +12,7 @@ from typing import IO, Any
 from django.core.files.storage import default_storage
 from django.db.models import Q, QuerySet
 
+from analysis.folder.exporting_walks import list_walk_tables
 from analysis.methods.layouts import FORMAT, LAYOUTS, UNKNOWN
 from annotation.recruitment.models import (
     Comment,
@@ -87,16 +88,15 @@ def _list_tables(study: Study, platform_ids: bool) -> Iterator[Table]:
     yield (
         "participants",
         (*LAYOUTS["participants"].columns, *extra),
-        (
-            (p.pseudonym, p.population.name, p.status, p.role, *(getattr(p, e) for e in extra))
-            for p in people
-        ),
+        ((*_describe_person(p), *(getattr(p, e) for e in extra)) for p in people),
     )
     listed = {person.pk for person in people}
     for name, header, rows in _list_forms(study):
         if kept := [(format_pseudonym(who), *cells) for who, *cells in rows if who in listed]:
             yield name, header, kept
-    for task in study.tasks.all():
+    if study.kind == Study.Kind.WALK:
+        yield from list_walk_tables(study, listed)
+    for task in study.tasks.exclude(study__kind=Study.Kind.WALK):
         header = ("participant", "image", *load_task_type(task).columns)
         answers = _list_answers(task, listed)
         if study.source:
@@ -111,6 +111,14 @@ def _list_tables(study: Study, platform_ids: bool) -> Iterator[Table]:
     if edits := [asdict(override.edit) for override in study.overrides.all()]:
         columns = LAYOUTS["overrides"].columns
         yield "overrides", columns, ([edit[column] for column in columns] for edit in edits)
+
+
+def _describe_person(person: Participant) -> tuple[str, str, str, str]:
+    if not person.population.is_expert:
+        return person.pseudonym, person.population.name, person.status, person.role
+    # Experts are the reference for every population, and are no population themselves.
+    simulated = person.role == Participant.Role.SIMULATED
+    return person.pseudonym, "", person.status, "simulated expert" if simulated else "expert"
 
 
 def _list_answers(task: Task, listed: set[int]) -> Rows:

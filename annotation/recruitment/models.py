@@ -28,7 +28,6 @@ class Participant(models.Model):
 
     class Role(models.TextChoices):
         PERSON = "person"
-        EXPERT = "expert"
         SIMULATED = "simulated"
         PREVIEW = "preview"
 

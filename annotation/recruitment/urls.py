@@ -21,6 +21,7 @@ urlpatterns = [
     path("<slug:token>/suggest", tasks.send_suggestion, name="suggest"),
     path("<slug:token>/pictures/<uuid:key>", tasks.send_picture, name="picture"),
     path("<slug:token>/drawings/<int:item>", tasks.send_drawing, name="drawing"),
+    path("<slug:token>/examples/<uuid:key>", tasks.send_example, name="example"),
     path("<slug:token>/thumbnails/<uuid:key>", tasks.send_picture, {"small": True}, "thumbnail"),
     # The last pattern matches everything, so Django would never add the missing slash itself.
     path("<slug:token>", RedirectView.as_view(pattern_name="participant:page", query_string=True)),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from annotation.datasets.models import Image
 from annotation.recruitment.answers import find_standing_answers
 from annotation.recruitment.models import Participant
 from annotation.studies.models import Item
@@ -14,7 +13,7 @@ class TaskWork:
     """`piles` are the pictures that got each answer, the largest first."""
 
     kind: str
-    piles: list[tuple[str, list[Image]]]
+    piles: list[tuple[str, list[Item]]]
     seconds: float
 
 
@@ -23,11 +22,11 @@ def describe_work(participant: Participant) -> list[TaskWork]:
     for task in participant.population.study.tasks.all():
         kind, standing = load_task_type(task), find_standing_answers(participant, task)
         items = Item.objects.filter(pk__in=standing, is_check=False)
-        piles: dict[str, list[Image]] = {}
+        piles: dict[str, list[Item]] = {}
         seconds = 0.0
-        for item in items.select_related("image__category").order_by("image__name"):
+        for item in items.select_related("image").order_by("image__name"):
             if kind.is_final((answer := standing[item.pk]).value):
-                piles.setdefault(kind.describe_answer(answer.value), []).append(item.image)
+                piles.setdefault(kind.describe_answer(answer.value), []).append(item)
                 seconds += answer.milliseconds / 1000
         if piles:
             ordered = sorted(piles.items(), key=lambda pile: (-len(pile[1]), pile[0]))

@@ -18,6 +18,8 @@ BATCH = 40
 @transaction.atomic
 def create_preference_study(label_set: LabelSet) -> Study:
     """A draft, ready to launch, in which fresh people choose between old and new labels."""
+    if label_set.study.kind != Study.Kind.CRT:
+        raise UserError("Only a transform can be followed by a preference study.")
     labels = label_set.labels.filter(named=True).order_by("image")
     images = [
         image

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from accounts.errors import UserError
 from annotation.datasets.models import Dataset
+from annotation.hierarchy.lifecycle import freeze_hierarchy
 from annotation.studies.models import Study, Task
 from annotation.studies.plans import MAX_BATCH, Plan
 from jobs.models import Job
@@ -91,7 +92,8 @@ def change_state(study: Study, state: State) -> None:
             raise StudyStateError(f"A study that is {current.state} can't become {state}.")
         if current.design is None:
             raise StudyStateError("The study can be launched once its design has been made.")
-        Study.objects.filter(pk=study.pk).update(
-            state=state, launched_at=current.launched_at or timezone.now()
-        )
+        if current.hierarchy and not current.launched_at:
+            current.hierarchy_version = freeze_hierarchy(current.hierarchy)
+        current.state, current.launched_at = state, current.launched_at or timezone.now()
+        current.save(update_fields=["state", "launched_at", "hierarchy_version"])
     study.refresh_from_db()

@@ -5,6 +5,8 @@ from django.db import models
 from accounts.errors import UserError
 from accounts.models import Team
 from annotation.datasets.models import Category, Dataset, Image
+from annotation.hierarchy.models import Hierarchy, HierarchyVersion
+from annotation.hierarchy.tree import Tree
 
 
 def make_key() -> str:
@@ -18,6 +20,7 @@ class Study(models.Model):
         CRT = "crt", "Cognitive Relevance Transform"
         PREFERENCE = "preference", "Preference between old and new labels"
         PILOT = "pilot", "Questionnaire only"
+        WALK = "walk", "vTelos walk"
         LOCALISATION = "localisation", "Localisation of objects"
 
     class State(models.TextChoices):
@@ -46,6 +49,19 @@ class Study(models.Model):
         related_name="follow_ups",
         help_text="The earlier result that a follow-up study builds on.",
     )
+    hierarchy = models.ForeignKey(
+        Hierarchy, models.RESTRICT, null=True, related_name="studies", help_text="Of a walk."
+    )
+    hierarchy_version = models.ForeignKey(
+        HierarchyVersion, models.RESTRICT, null=True, related_name="studies"
+    )
+    region_set = models.ForeignKey(
+        "regions.RegionSet",
+        models.RESTRICT,
+        null=True,
+        related_name="walks",
+        help_text="A walk's objects. With none, each image is one.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
     exit_on_failed_checks = models.BooleanField(default=False)
@@ -64,6 +80,12 @@ class Study(models.Model):
         if self.dataset is None:
             raise UserError("A pilot is only a questionnaire, and has no images.")
         return self.dataset
+
+    def require_tree(self) -> Tree:
+        """As it was frozen at the launch, and until then as it is being edited."""
+        if (source := self.hierarchy_version or self.hierarchy) is None:
+            raise UserError("Only a walk study has a hierarchy.")
+        return source.tree
 
 
 class Task(models.Model):
@@ -84,6 +106,7 @@ class Population(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="populations")
     name = models.CharField(max_length=100)
     language = models.CharField(max_length=15, default="en")
+    is_expert = models.BooleanField(default=False, help_text="Its answers are the reference.")
     entry_key = models.CharField(max_length=32, unique=True, default=make_key)
     preview_key = models.CharField(max_length=32, unique=True, default=make_key)
     platform = models.JSONField(default=dict, help_text="A Platform; empty for the generic one.")
@@ -131,16 +154,26 @@ class Item(models.Model):
 class LabelSet(models.Model):
     """A published version of the labels that a study's people gave. It never changes."""
 
+    class Variant(models.TextChoices):
+        """A walk study has others beside its result, for vTelos's ablation."""
+
+        RESULT = "", "The result"
+        ORIGINAL = "original", "Whole images, the dataset's labels"
+        C1 = "c1", "Objects, the dataset's labels (C1 only)"
+        C2 = "c2", "Whole images, people's concepts (C2 only)"
+        EXPERT = "expert", "The experts' concepts"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="label_sets")
     population = models.CharField(max_length=100, blank=True, help_text="Empty for everyone.")
     version = models.PositiveIntegerField()
+    variant = models.CharField(max_length=10, choices=Variant, blank=True)
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["study", "population", "version"], name="label_set_version"
+                fields=["study", "population", "version", "variant"], name="label_set_version"
             )
         ]
 
@@ -151,11 +184,26 @@ class LabelSet(models.Model):
 class Label(models.Model):
     label_set = models.ForeignKey(LabelSet, models.CASCADE, related_name="labels")
     image = models.ForeignKey(Image, models.RESTRICT, related_name="labels")
+    region = models.ForeignKey("regions.Region", models.RESTRICT, null=True, related_name="labels")
     text = models.TextField()
-    named = models.BooleanField(default=True, help_text="False where people found no name.")
+    named = models.BooleanField(default=True, help_text="False if nameless or discharged.")
+    concept = models.TextField(blank=True, help_text="Its id in a walk study's hierarchy.")
+    support = models.FloatField(null=True, help_text="The share of people who reached it.")
+    disputed = models.BooleanField(default=False)
+    settled = models.BooleanField(default=False, help_text="By a researcher.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["label_set", "image"], name="label_once")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["label_set", "image"], condition=models.Q(region=None), name="label_once"
+            ),
+            models.UniqueConstraint(fields=["label_set", "region"], name="region_label_once"),
+        ]
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def subject(self) -> str:
+        """How an edit names it."""
+        return self.image.name + (f"#{self.region.number}" if self.region else "")

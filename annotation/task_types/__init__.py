@@ -5,13 +5,17 @@ from annotation.task_types.base import TaskType
 from annotation.task_types.classification import Classification
 from annotation.task_types.grouping import Grouping
 from annotation.task_types.naming import Naming
+from annotation.task_types.piles import Piles
 from annotation.task_types.preference import Preference
+from annotation.task_types.walk import Walk
 
 _KINDS: list[type[TaskType]] = [
     Grouping,
     Naming,
     Classification,
     Preference,
+    Walk,
+    Piles,
 ]
 TASK_TYPES = {kind.name: kind for kind in _KINDS}
 

@@ -15,8 +15,10 @@ from accounts.errors import UserError
 from annotation.datasets.deleting import delete_dataset
 from annotation.datasets.importing import start_zip_import
 from annotation.datasets.models import Dataset, Image
+from annotation.datasets.pictures import THUMBNAIL_SIDE, encode_picture, open_picture
 from annotation.datasets.storing import send_image
 from annotation.datasets.uploads import MAX_UPLOAD_BYTES, TOO_LARGE, zip_uploaded_folder
+from annotation.regions.pictures import outline_region
 from crtstudy.dashboard.pages import Request, action, page, paginate, read_count, render_live
 from jobs.queueing import list_jobs
 
@@ -98,7 +100,13 @@ def _describe_pictures(request: Request, dataset: Dataset) -> dict:
 
 @page(Dataset)
 def send_thumbnail(request: Request, dataset: Dataset, key: UUID) -> HttpResponseBase:
-    return send_image(get_object_or_404(dataset.images, key=key), small=True)
+    """With one of its regions outlined, if the query names one."""
+    image = get_object_or_404(dataset.images, key=key)
+    if region := image.regions.filter(pk=read_count(request, "region")).first():
+        with image.thumbnail.open("rb") as file:
+            outlined = outline_region(region, open_picture(file))
+        return HttpResponse(encode_picture(outlined, THUMBNAIL_SIDE), "image/jpeg")
+    return send_image(image, small=True)
 
 
 @action(Dataset)

@@ -17,6 +17,7 @@ from crtstudy.downloads import send_result_file
 DOWNLOADS = {
     "report.html": "Report",
     "labels.csv": "New labels",
+    "object-labels.csv": "Each object's concept",
     "names.csv": "Cleaned names",
     "results.json": "All figures",
 }
@@ -35,7 +36,9 @@ def show_result(request: Request, study: Study, version: int | None = None) -> H
             # Megabytes, which a poll must not read.
             "body": partial(_read_body, result),
             "downloads": {name: text for name, text in DOWNLOADS.items() if name in result.files},
-            "label_sets": study.label_sets.filter(version=result.version).order_by("population"),
+            "label_sets": study.label_sets.filter(
+                version=result.version, study__kind=Study.Kind.CRT
+            ).order_by("population"),
             "versions": study.results.only("version", "study", "author", "read_at", "participants"),
         }
     return render_live(request, "results", context, edition=result and result.version)

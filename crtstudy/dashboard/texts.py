@@ -39,7 +39,7 @@ class TextsForm(forms.Form):
         help_text="What was first typed is kept too.",
     )
     checks = forms.IntegerField(
-        label="Attention checks in naming, and again in classification",
+        label="Attention checks in each task that shows one picture at a time",
         min_value=0,
         max_value=MAX_CHECKS,
         help_text="Each shows a plain instruction in place of a picture.",
@@ -57,7 +57,7 @@ class TextsForm(forms.Form):
         self.kinds = [task.kind for task in tasks]
         for kind in self.kinds:
             self.fields[kind] = forms.CharField(
-                label=f"Before {kind}",
+                label=f"Before the {kind} task",
                 required=False,
                 initial=population.instructions.get(kind, ""),
                 widget=forms.Textarea({"rows": 2}),

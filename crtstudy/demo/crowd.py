@@ -4,10 +4,12 @@ It never looks at a picture: it knows each one's category, and blurs that as peo
 """
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from annotation.datasets.models import Category
 from annotation.recruitment.answers import (
+    MAX_ANSWERS_AT_ONCE,
     SentAnswer,
     find_task,
     finish_task,
@@ -85,29 +87,39 @@ def simulate_crowd(
     rng = random.Random(f"{population.study.seed}:{population.name}")
     for participant in create_links(population, people, Participant.Role.SIMULATED):
         person = SimulatedPerson(used, expertise, rng)
-        claim_slot(participant)
-        while participant.state == Participant.State.STARTED:
-            task = find_task(participant)
-            # In the dataset's order and not the person's, which depends on their random token.
-            items = sorted(list_items(participant, task), key=lambda i: (i.is_check, i.image.name))
-            values = _answer(person, participant, task, items, categories)
-            pace = 400 if person.careless else 2500
-            save_answers(
-                participant,
-                [
-                    SentAnswer(item.pk, 1, value, round(pace * rng.lognormvariate(0, 0.4)))
-                    for item, value in zip(items, values, strict=True)
-                ],
-            )
-            finish_task(participant, task.position)
+        pace = 400 if person.careless else 2500
+        take_part(participant, partial(_answer, person, participant, categories), pace, rng)
+
+
+def take_part(
+    participant: Participant,
+    answer: Callable[[Task, Sequence[Item]], list[Value]],
+    milliseconds: float,
+    rng: random.Random,
+) -> None:
+    """Claim a slot and finish it, taking about so long over each item."""
+    claim_slot(participant)
+    while participant.state == Participant.State.STARTED:
+        task = find_task(participant)
+        # In the dataset's order and not the person's, which depends on their random token.
+        items = sorted(
+            list_items(participant, task), key=lambda i: (i.is_check, i.image.name, i.region_id)
+        )
+        sent = [
+            SentAnswer(item.pk, 1, value, round(milliseconds * rng.lognormvariate(0, 0.4)))
+            for item, value in zip(items, answer(task, items), strict=True)
+        ]
+        for start in range(0, len(sent), MAX_ANSWERS_AT_ONCE):
+            save_answers(participant, sent[start : start + MAX_ANSWERS_AT_ONCE])
+        finish_task(participant, task.position)
 
 
 def _answer(
     person: SimulatedPerson,
     participant: Participant,
+    categories: Mapping[int, str],
     task: Task,
     items: Sequence[Item],
-    categories: Mapping[int, str],
 ) -> list[Value]:
     kind = load_task_type(task)
     if task.kind == "preference":

@@ -22,6 +22,7 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
         ("pay", "Pay", "pay", launched),
         ("models", "Models", "models", launched and crt),
         ("results", "Results", "results", launched),
+        ("objects", "Objects", "objects", launched and study.kind == Study.Kind.WALK),
         ("categories", "Edit categories", "categories", launched and crt),
         ("names", "Review names", "names", launched and crt),
     ]

@@ -72,7 +72,7 @@ def design_and_launch(page):
     expect(page.get_by_role("button", name="Launch the study")).to_be_visible(**JOB)
     follow(page, "Texts")
     page.get_by_label("Practise each task first").uncheck()
-    page.get_by_label("Attention checks in naming").fill("0")
+    page.get_by_label("Attention checks in each").fill("0")
     press(page, "Save")
     follow(page, "Questionnaire")
     follow(page, "Add a question")

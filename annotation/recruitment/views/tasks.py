@@ -10,7 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.datasets.pictures import encode_picture
-from annotation.datasets.storing import send_image
+from annotation.datasets.storing import send_image, send_stored
+from annotation.hierarchy.models import Example
 from annotation.lexicon.suggesting import suggest
 from annotation.recruitment.answers import (
     TaskUnfinishedError,
@@ -105,6 +106,13 @@ def send_drawing(request: HttpRequest, visit: Visit, item: int) -> HttpResponse:
     except InvalidAnswerError:
         raise Http404 from None
     return HttpResponse(picture, content_type="image/jpeg")
+
+
+@require_safe
+@personal
+def send_example(request: HttpRequest, visit: Visit, key: UUID) -> HttpResponseBase:
+    hierarchy = visit.participant.population.study.hierarchy_id
+    return send_stored(get_object_or_404(Example, hierarchy=hierarchy, key=key).thumbnail)
 
 
 def _read_field(request: HttpRequest, name: str) -> object:

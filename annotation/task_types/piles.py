@@ -1,0 +1,60 @@
+"""Naming the piles that one's own walks have made (vTelos, Table 4)."""
+
+from collections.abc import Sequence
+
+from PIL import Image
+
+from annotation.hierarchy.tree import DISCHARGED
+from annotation.recruitment.models import Answer
+from annotation.studies.models import Item
+from annotation.task_types.base import InvalidAnswerError, TaskType, Value
+from annotation.task_types.naming import read_typed
+from annotation.walks.pictures import draw_pile
+from annotation.walks.plans import LABELS
+
+
+class Piles(TaskType):
+    """An answer is `{"label": "as typed"}`, and is stored with the pile's `concept`.
+
+    Nobody knows the piles when items are dealt, so there is an item for each object, and the
+    first of each pile stands for it.
+    """
+
+    name = "piles"
+    columns = ("concept", "label")
+    practice_pictures = 0
+    draws_pictures = True
+
+    def _gather(self, items: Sequence[Item], token: str) -> dict[str, list[Item]]:
+        walks = Answer.objects.filter(
+            participant__token=token, item__task__kind="walk", item__is_check=False
+        ).exclude(item__slot__arm=LABELS)
+        rows = walks.order_by("sequence").values_list("item__image", "item__region", "value")
+        reached = {(image, region): value["concept"] for image, region, value in rows}
+        piles: dict[str, list[Item]] = {}
+        for item in sorted(items, key=lambda item: item.pk):
+            if (concept := reached.get((item.image_id, item.region_id))) not in (None, DISCHARGED):
+                piles.setdefault(concept, []).append(item)
+        return piles
+
+    def _find_pile(self, item: Item, token: str) -> tuple[str, list[Item]]:
+        alike = Item.objects.filter(slot=item.slot_id, task=self.task)
+        for concept, pile in self._gather(list(alike), token).items():
+            if pile[0] == item:
+                return concept, pile
+        raise InvalidAnswerError("That is not one of your piles.")
+
+    def choose_items(self, items: Sequence[Item], token: str) -> list[Item]:
+        return [pile[0] for pile in self._gather(items, token).values()]
+
+    def read_answer(self, sent: Value, item: Item, token: str) -> Value:
+        return {"label": read_typed(sent.get("label")), "concept": self._find_pile(item, token)[0]}
+
+    def draw(self, item: Item, token: str) -> Image.Image:
+        return draw_pile(self._find_pile(item, token)[1])
+
+    def recall(self, value: Value) -> Value:
+        return {"label": value["label"]}
+
+    def describe_answer(self, value: Value) -> str:
+        return value["label"]

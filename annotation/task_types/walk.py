@@ -1,0 +1,161 @@
+"""Finding an object's concept (vTelos, choice C2): by its differentiae, or from plain labels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+from PIL import Image
+
+from annotation.hierarchy.tree import DISCHARGED, Concept, Tree
+from annotation.hierarchy.walk import NO, UNSURE, WalkError, find_position, follow_walk
+from annotation.studies.models import Item
+from annotation.task_types.base import InvalidAnswerError, TaskType, Value, draw_lot
+from annotation.task_types.classification import Classification
+from annotation.walks.pictures import draw_object
+from annotation.walks.plans import LABELS
+
+MAX_MILLISECONDS = 2**31 - 1
+
+
+class Walk(TaskType):
+    """An answer is all the steps so far: `{"steps": [{"question", "answer", "milliseconds"}]}`.
+
+    A question goes by its place in the tree, since a concept's id may be its label. In the control
+    arm an answer is `{"label": "…"}`, or null for none. Both are stored with the `concept` reached.
+    """
+
+    name = "walk"
+    columns = ("concept",)
+    takes_checks = True
+    draws_pictures = True
+
+    @property
+    def page(self) -> str:
+        return "walk_labels" if self.arm == LABELS else self.name
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.task.study.require_tree()
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """Each label, as this person reads it, with its concept's id."""
+        texts = {concept.id: concept.label_in(get_language()) for concept in self.tree}
+        uses, labels = Counter(texts.values()), dict[str, str]()
+        for concept in self.tree:
+            text = texts[concept.id]
+            if uses[text] > 1 and concept.parent:
+                text = f"{text} ({texts[concept.parent]})"
+            labels[f"{text} {len(labels) + 1}" if text in labels else text] = concept.id
+        return dict(sorted(labels.items(), key=lambda pair: pair[0].casefold()))
+
+    def read_answer(self, sent: Value, item: Item, token: str) -> Value:
+        value = self._read_label(sent) if item.slot.arm == LABELS else self._read_steps(sent)
+        if item.is_check:
+            wanted = self.solve_check(item, token)
+            value["passed"] = _list_choices(value) == _list_choices(wanted)
+        return value
+
+    def _read_label(self, sent: Value) -> Value:
+        label = sent.get("label", "")
+        if label is not None and not (isinstance(label, str) and label in self.labels):
+            raise InvalidAnswerError("That is not one of this study's labels.")
+        return {"label": label, "concept": self.labels.get(label or "", DISCHARGED)}
+
+    def _read_steps(self, sent: Value) -> Value:
+        ids, given = [concept.id for concept in self.tree], sent.get("steps")
+        if not isinstance(given, list) or not all(_is_step(step, len(ids)) for step in given):
+            raise InvalidAnswerError("Each step needs a question's number, an answer and a time.")
+        steps = [
+            {
+                "concept": ids[step["question"]],
+                "answer": step["answer"],
+                "milliseconds": min(step["milliseconds"], MAX_MILLISECONDS),
+            }
+            for step in given
+        ]
+        try:
+            position = find_position(self.tree, [step["answer"] for step in steps])
+            # A walk that is still under way is checked as if it went on with noes to its end.
+            rest = [(concept.id, NO) for concept in position.waiting]
+            follow_walk(self.tree, [*((s["concept"], s["answer"]) for s in steps), *rest])
+        except WalkError as error:
+            raise InvalidAnswerError(str(error)) from None
+        return {"steps": steps, "concept": None if position.question else position.reached}
+
+    def is_final(self, value: Value) -> bool:
+        return value["concept"] is not None
+
+    def describe(self, items: Sequence[Item], token: str) -> dict[str, Any]:
+        outlined = any(item.region_id for item in items) and not self._crops
+        if self.arm == LABELS:
+            return {"categories": list(self.labels), "outlined": outlined}
+        return {"questions": _list_questions(self.tree), "outlined": outlined}
+
+    def describe_practice(self, items: Sequence[int]) -> dict[str, Any]:
+        if self.arm == LABELS:
+            return Classification(self.task).describe_practice(items)
+        shapes = [
+            Concept("1", None, "shape", _("one flat shape")),
+            Concept("2", "1", "polygon", _("with corners")),
+            Concept("3", "1", "circle", _("round all the way")),
+        ]
+        return {"questions": _list_questions(Tree(shapes))}
+
+    @property
+    def _crops(self) -> bool:
+        return self.task.study.plan.get("several") == "crop"
+
+    def draw(self, item: Item, token: str) -> Image.Image:
+        return draw_object(item, cropped=self._crops)
+
+    def word_check(self, item: Item, token: str) -> str:
+        (choice,) = _list_choices(self.solve_check(item, token))
+        words = {NO: _("No"), UNSURE: _("Can’t tell")}
+        label = choice if item.slot.arm == LABELS else words[choice]
+        return _("Please choose “%(label)s”.") % {"label": label}
+
+    def solve_check(self, item: Item, token: str) -> Value:
+        if item.slot.arm == LABELS:
+            return {"label": list(self.labels)[draw_lot("check", item, token, len(self.labels))]}
+        answer = (NO, UNSURE)[draw_lot("check", item, token, 2)]
+        return {"steps": [{"question": 0, "answer": answer, "milliseconds": 0}]}
+
+    def recall(self, value: Value) -> Value:
+        if "label" in value:
+            return {"label": value["label"]}
+        kept = ("answer", "milliseconds")
+        return {"steps": [{key: step[key] for key in kept} for step in value["steps"]]}
+
+    def describe_answer(self, value: Value) -> str:
+        concept = value["concept"]
+        return self.tree[concept].label if concept in self.tree else DISCHARGED
+
+
+def _list_questions(tree: Tree) -> list[dict[str, Any]]:
+    places = {concept.id: place for place, concept in enumerate(tree)}
+    return [
+        {
+            "text": concept.differentia_in(get_language()),
+            "children": [places[child.id] for child in tree.children(concept.id)],
+            "examples": concept.examples,
+        }
+        for concept in tree
+    ]
+
+
+def _is_step(step: object, questions: int) -> bool:
+    return (
+        isinstance(step, dict)
+        and all(type(step.get(key)) is int for key in ("question", "milliseconds"))
+        and 0 <= step["question"] < questions
+        and step["milliseconds"] >= 0
+        and isinstance(step.get("answer"), str)
+    )
+
+
+def _list_choices(value: Value) -> list[Any]:
+    return [value["label"]] if "label" in value else [step["answer"] for step in value["steps"]]

@@ -1,0 +1,1 @@
+"""vTelos studies, in which people walk down a hierarchy for each object (choice C2)."""

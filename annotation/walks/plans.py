@@ -1,0 +1,23 @@
+"""What a researcher asks for in a walk study."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+DIFFERENTIA, LABELS = "differentia", "labels"
+MAX_OBJECTS_EACH = 5000
+
+
+@dataclass(frozen=True)
+class WalkPlan:
+    """`observations` is for each object in each arm. Each of the `experts` sees every object.
+
+    `several` says what becomes of an image with several objects.
+    """
+
+    observations: int = 8
+    objects_per_person: int = 50
+    images_per_category: int | None = None
+    several: Literal["outline", "crop", "drop"] = "outline"
+    control: bool = False
+    experts: int = 0
+    piles: bool = False

@@ -1,0 +1,1 @@
+"""Designing a walk study, and settling and exporting its result."""

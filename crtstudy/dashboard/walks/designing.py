@@ -1,0 +1,111 @@
+"""The form that makes a walk study, and changes its draft."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.datasets.models import Dataset
+from annotation.hierarchy.models import Hierarchy
+from annotation.studies.models import Study
+from annotation.walks.lifecycle import create_walk_study, revise_walk_study
+from annotation.walks.plans import MAX_OBJECTS_EACH, WalkPlan
+from crtstudy.dashboard.pages import Request, page, read_count, read_form, submit
+from crtstudy.dashboard.plan_form import make_population_forms
+
+
+class WalkForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="Participants never see it.")
+    hierarchy = forms.ModelChoiceField(
+        Hierarchy.objects.none(),
+        empty_label=None,
+        help_text="You can go on editing it. The study keeps it as it is at the launch.",
+    )
+    region_set = forms.ModelChoiceField(
+        None, label="Objects", required=False, empty_label="Each whole image is one object"
+    )
+    several = forms.ChoiceField(
+        label="An image with several objects",
+        widget=forms.RadioSelect,
+        choices={
+            "outline": "Show it once for each object, with that one outlined",
+            "crop": "Split it: show every object cut out of its image",
+            "drop": "Leave it out",
+        },
+    )
+    images_per_category = forms.IntegerField(
+        min_value=1,
+        required=False,
+        widget=forms.NumberInput({"placeholder": "all"}),
+        help_text="Drawn at random.",
+    )
+    observations = forms.IntegerField(
+        label="People for each object", min_value=1, max_value=1000, help_text="The paper had 8."
+    )
+    objects_per_person = forms.IntegerField(
+        min_value=1, max_value=MAX_OBJECTS_EACH, help_text="People can stop and come back."
+    )
+    control = forms.BooleanField(
+        label="Add a control arm that picks from the plain labels",
+        required=False,
+        help_text="It takes as many people again. Each is put in an arm at random.",
+    )
+    piles = forms.BooleanField(
+        label="Afterwards, ask people to name the piles that their walks made", required=False
+    )
+    experts = forms.IntegerField(
+        label="Expert annotators",
+        min_value=0,
+        max_value=50,
+        help_text="Each walks every object, by links of their own. They are the reference.",
+    )
+
+    def __init__(self, study: Study, data: Any) -> None:
+        chosen = {"name": study.name, "hierarchy": study.hierarchy_id}
+        initial = asdict(WalkPlan(**study.plan)) | chosen | {"region_set": study.region_set_id}
+        super().__init__(data, initial=initial)
+        dataset = study.require_dataset()
+        for name, rows in (
+            ("hierarchy", dataset.team.hierarchies.all()),
+            ("region_set", dataset.region_sets.all()),
+        ):
+            field = self.fields[name]
+            assert isinstance(field, forms.ModelChoiceField)
+            field.queryset = rows
+
+    @property
+    def plan(self) -> WalkPlan:
+        return WalkPlan(**{field.name: self.cleaned_data[field.name] for field in fields(WalkPlan)})
+
+
+@page(Dataset)
+def start_walk_study(request: Request, dataset: Dataset) -> HttpResponse:
+    regions = dataset.region_sets.filter(pk=read_count(request, "regions")).first()
+    blank = Study(dataset=dataset, name=f"{dataset.name[:190]} walk", region_set=regions)
+    return run_walk_form(request, blank)
+
+
+def run_walk_form(request: Request, study: Study) -> HttpResponse:
+    dataset, data = study.require_dataset(), read_form(request)
+    crowd = study.populations.filter(is_expert=False) if study.pk else None
+    languages = dict(crowd.values_list("name", "language")) if crowd else {"everyone": "en"}
+    form, populations = WalkForm(study, data), make_population_forms(data, languages)
+
+    @transaction.atomic
+    def save() -> None:
+        nonlocal study
+        given = form.cleaned_data
+        wanted = (given["name"], populations.languages, given["hierarchy"], given["region_set"])
+        if study.pk:
+            revise_walk_study(study, *wanted, form.plan)
+        else:
+            study = create_walk_study(dataset, *wanted, form.plan)
+
+    if populations.is_valid() and submit(form, save):
+        return redirect("dashboard:study", study.pk)
+    context = {"form": form, "populations": populations, "dataset": dataset, "tab": "design"}
+    context |= {"study": study.pk and study, "has_hierarchy": dataset.team.hierarchies.exists()}
+    return render(request, "dashboard/walks/design.html", context)

@@ -1,0 +1,114 @@
+"""A walk study's result, object by object: settling disputes, and exporting."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+
+from analysis.versions import assess_freshness, count_lost, find_label_set, list_edits, record_edits
+from annotation.hierarchy.tree import DISCHARGED
+from annotation.regions.exporting import write_coco, write_crops, write_voc
+from annotation.studies.models import Label, LabelSet, Study
+from annotation.studies.slots import Unit
+from annotation.walks.datasets import start_dataset
+from annotation.walks.label_sets import list_labelled_objects
+from annotation.walks.votes import count_votes
+from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
+from crtstudy.downloads import name_download, send_zip
+
+WRITERS = {"coco": write_coco, "voc": write_voc, "crops": write_crops}
+VIEWS = {
+    "disputed": ("Disputed", Q(disputed=True, settled=False)),
+    "settled": ("Settled by you", Q(settled=True)),
+    "discharged": ("Discharged", Q(named=False)),
+    "all": ("All", Q(pk__isnull=False)),
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    """`waiting` is a settlement that no version holds yet. `votes` are by kind of annotator."""
+
+    label: Label
+    waiting: str
+    votes: list[tuple[str, list[tuple[str, int]]]]
+
+
+@page(Study)
+def list_labels(request: Request, study: Study) -> HttpResponse:
+    freshness, label_set = assess_freshness(study), find_label_set(study, "")
+    standing = list_edits(study)
+    context = {"study": study, "tab": "objects", "freshness": freshness}
+    if study.kind == Study.Kind.WALK and label_set and (latest := freshness.latest):
+        show = read_text(request, "show") if read_text(request, "show") in VIEWS else "disputed"
+        counts = label_set.labels.aggregate(
+            **{f"in_{key}": Count("pk", filter=condition) for key, (_, condition) in VIEWS.items()}
+        )
+        labels = label_set.labels.filter(VIEWS[show][1]).select_related("image__category", "region")
+        rows = paginate(request, labels.order_by("image__name", "region__number"), 24)
+        tree = study.require_tree()
+        names = {c.id: c.label for c in tree} | {DISCHARGED: "Discharged"}
+        waiting = {
+            e.subject: names.get(e.value, "") for e in standing if e.number > latest.last_edit
+        }
+        alike = study.label_sets.filter(version=label_set.version).order_by("pk")
+        context |= {
+            "label_set": label_set,
+            "stale": count_lost(latest),
+            "views": [(key, title, counts[f"in_{key}"]) for key, (title, _) in VIEWS.items()],
+            "show": show,
+            "rows": rows,
+            "cards": lambda: _lay_out(study, list(rows), names, waiting),
+            "concepts": [(c.id, "· " * (len(tree.path(c.id)) - 1) + c.label) for c in tree],
+            "label_sets": alike.annotate(size=Count("labels", filter=Q(labels__named=True))),
+            "history": study.overrides.exclude(action="name").reverse(),
+            "standing": {edit.number for edit in standing},
+        }
+    return render_live(request, "walks/objects", context, edition=bool(label_set))
+
+
+def _lay_out(
+    study: Study, labels: list[Label], names: dict[str, str], waiting: dict[str, str]
+) -> list[Card]:
+    votes = count_votes(study, {label.image_id for label in labels})
+    return [
+        Card(
+            label,
+            waiting.get(label.subject, ""),
+            [
+                (who, [(names[concept], count) for concept, count in counts.most_common()])
+                for who, counts in sorted(votes[Unit(label.image_id, label.region_id)].items())
+            ],
+        )
+        for label in labels
+    ]
+
+
+@action(Study)
+def settle(request: Request, study: Study) -> str:
+    pairs = zip(request.POST.getlist("subject"), request.POST.getlist("concept"), strict=False)
+    changes = [(subject, concept) for subject, concept in pairs if concept]
+    record_edits(study, request.user.username, "", "settle", changes)
+    return f"Objects settled: {len(changes)}. A new version of the results is being made."
+
+
+def _find_result(study: Study) -> LabelSet:
+    if study.kind != Study.Kind.WALK or not (label_set := find_label_set(study, "")):
+        raise Http404("This study has no labelled objects yet.")
+    return label_set
+
+
+@page(Study)
+def send_export(request: Request, study: Study, form: str) -> HttpResponseBase:
+    label_set = _find_result(study)
+    if form not in WRITERS:
+        raise Http404("There is no such export.")
+    marks = f"-{form}-v{label_set.version}{'-simulated' * label_set.simulated}.zip"
+    objects = list_labelled_objects(label_set)
+    return send_zip(name_download(study, marks), lambda file: WRITERS[form](objects, file))
+
+
+@action(Study)
+def make_dataset(request: Request, study: Study) -> HttpResponse:
+    return redirect("dashboard:dataset", start_dataset(_find_result(study)).pk)

@@ -1,0 +1,86 @@
+// Algorithm 1 of vTelos: descend on the first yes, and stop where no child gets one.
+
+import { markEarlier, offer, takeChoicesWith } from "./choices.js";
+import { announce, enable, find, translate, work } from "./page.js";
+import { advance, isReady, keep, measureTime, runSteps, TOO_SOON_MS } from "./steps.js";
+
+const LONG_TEXT = 70;
+const { questions } = work;
+const choices = { yes: find("yes"), no: find("no"), unsure: find("unsure") };
+
+let steps = [];
+let askedAt = 0;
+
+/** The steps that the tree allows, each with its question, and the question that comes next. */
+function follow(given) {
+  const walked = [];
+  let waiting = [0];
+  for (const { answer, milliseconds } of given) {
+    if (!waiting.length) break;
+    walked.push({ question: waiting[0], answer, milliseconds });
+    waiting = answer === "yes" ? questions[waiting[0]].children : waiting.slice(1);
+  }
+  return { walked, next: waiting[0] };
+}
+
+const isFinal = (value) => follow(value.steps).next === undefined;
+const fetchExamples = (place) => questions[place].examples.map(
+  (key) => Object.assign(new Image(), { src: `${work.urls.page}examples/${key}` }),
+);
+
+function ask(earlier) {
+  const place = follow(steps).next;
+  const { text, children } = questions[place];
+  // A new node, so that it fades in and is seen to have changed.
+  const shown = Object.assign(find("differentia").cloneNode(), { textContent: text });
+  shown.classList.toggle("long", text.length > LONG_TEXT);
+  find("differentia").replaceWith(shown);
+  const examples = fetchExamples(place);
+  for (const example of examples) example.alt = translate("example");
+  const caption = Object.assign(document.createElement("p"), { textContent: translate("example"), ariaHidden: true });
+  find("examples").replaceChildren(...examples, ...(examples.length ? [caption] : []));
+  for (const coming of [children[0], follow([...steps, { answer: "no" }]).next]) if (coming) fetchExamples(coming);
+  markEarlier(Object.values(choices), choices[earlier?.answer]);
+  if (steps.length) enable(find("back"), true);
+  // A button that kept the focus would suggest the same answer for the next question.
+  find("question").focus({ preventScroll: true });
+  document.body.dataset.question = place;
+}
+
+function askAgain(earlier) {
+  askedAt = measureTime();
+  ask(earlier);
+  announce(questions[follow(steps).next].text);
+}
+
+takeChoicesWith((answer, event) => {
+  const milliseconds = Math.round(measureTime() - askedAt);
+  if (!isReady() || find("step").hidden || event.repeat || milliseconds < TOO_SOON_MS) return;
+  steps = follow([...steps, { answer, milliseconds }]).walked;
+  keep({ steps });
+  if (isFinal({ steps })) advance();
+  else askAgain();
+});
+
+offer(choices.yes, "yes", "1", "Y");
+offer(choices.no, "no", "2", "N");
+offer(choices.unsure, "unsure", "3", "?");
+find("examples").classList.toggle("roomy", questions.some((question) => question.examples.length));
+
+runSteps((item, earlier) => {
+  const { walked, next } = follow(earlier?.steps ?? []);
+  // A finished walk is taken up at its last question, and stands until that is answered again.
+  steps = next === undefined ? walked.slice(0, -1) : walked;
+  askedAt = 0;
+  ask(next === undefined ? walked.at(-1) : undefined);
+}, {
+  isFinal,
+  stepBack() {
+    if (!steps.length || find("step").hidden) return false;
+    const undone = steps.at(-1);
+    steps = steps.slice(0, -1);
+    keep({ steps });
+    askAgain(undone);
+    return true;
+  },
+});

@@ -1,0 +1,53 @@
+"""A small walk study on the paper's hierarchy."""
+
+from annotation.hierarchy.instruments import create_example
+from annotation.regions.sets import Mark, MarkedImage, create_region_set
+from annotation.regions.shapes import Shape
+from annotation.studies.lifecycle import change_state
+from annotation.studies.models import Study
+from annotation.walks.lifecycle import create_walk_study
+from annotation.walks.plans import WalkPlan
+from crtstudy.demo.walkers import simulate_walkers
+from tests.support.jobs import run_jobs
+from tests.support.studies import make_dataset
+
+LARGE, SMALL = Shape((2, 2, 40, 46)), Shape((44, 10, 60, 30))
+# What each image holds. The koto's picture has a larger guitar in it; one guitar's is empty.
+SCENES = {
+    "guitar/0.jpg": {LARGE: "electric guitar"},
+    "guitar/1.jpg": {},
+    "koto/0.jpg": {LARGE: "koto"},
+    "koto/1.jpg": {LARGE: "acoustic guitar", SMALL: "koto"},
+}
+
+
+def find_concept(study, label):
+    return next(c.id for c in study.require_tree() if c.label.lower() == label)
+
+
+def make_walk_draft(team, *, regions=True, **plan):
+    dataset = make_dataset(team, categories=("guitar", "koto"), images=2)
+    marked = [
+        MarkedImage(image, [Mark(shape) for shape in SCENES[image.name]])
+        for image in dataset.images.all()
+    ]
+    region_set = create_region_set(dataset, "Boxes", marked) if regions else None
+    arguments = ({"everyone": "en"}, create_example(team), region_set, WalkPlan(**plan))
+    study = create_walk_study(dataset, "Instruments", *arguments)
+    run_jobs()
+    study.refresh_from_db()
+    return study
+
+
+def make_walk_study(team, **options):
+    study = make_walk_draft(team, **options)
+    change_state(study, Study.State.RUNNING)
+    return study
+
+
+def answer_walks(study):
+    def truth(item):
+        return find_concept(study, SCENES[item.image.name][item.region.shape])
+
+    for population in study.populations.all():
+        simulate_walkers(population, population.slots.count(), truth, hard={})
