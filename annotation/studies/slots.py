@@ -75,8 +75,8 @@ def read_batches(study: Study) -> dict[int, list[Batch]]:
     slots = Slot.objects.filter(population__study=study).order_by("population", "number")
     units: dict[int, list[Unit]] = {}
     items = Item.objects.filter(task__study=study, task__position=0, is_check=False)
-    for slot, *unit in items.order_by("image", "region").values_list("slot", "image", "region"):
-        units.setdefault(slot, []).append(Unit(*unit))
+    for slot_id, *unit in items.order_by("image", "region").values_list("slot", "image", "region"):
+        units.setdefault(slot_id, []).append(Unit(*unit))
     dealt: dict[int, list[Batch]] = {}
     for slot in slots:
         dealt.setdefault(slot.population_id, []).append(Batch(units.get(slot.pk, []), slot.arm))

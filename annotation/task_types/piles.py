@@ -7,6 +7,7 @@ from PIL import Image
 from annotation.hierarchy.tree import DISCHARGED
 from annotation.recruitment.models import Answer
 from annotation.studies.models import Item
+from annotation.studies.slots import Unit
 from annotation.task_types.base import InvalidAnswerError, TaskType, Value
 from annotation.task_types.naming import read_typed
 from annotation.walks.pictures import draw_pile
@@ -30,10 +31,13 @@ class Piles(TaskType):
             participant__token=token, item__task__kind="walk", item__is_check=False
         ).exclude(item__slot__arm=LABELS)
         rows = walks.order_by("sequence").values_list("item__image", "item__region", "value")
-        reached = {(image, region): value["concept"] for image, region, value in rows}
+        reached = {Unit(image, region): value["concept"] for image, region, value in rows}
         piles: dict[str, list[Item]] = {}
         for item in sorted(items, key=lambda item: item.pk):
-            if (concept := reached.get((item.image_id, item.region_id))) not in (None, DISCHARGED):
+            if (concept := reached.get(Unit(item.image_id, item.region_id))) not in (
+                None,
+                DISCHARGED,
+            ):
                 piles.setdefault(concept, []).append(item)
         return piles
 

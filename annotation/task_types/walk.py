@@ -43,7 +43,7 @@ class Walk(TaskType):
     @cached_property
     def labels(self) -> dict[str, str]:
         """Each label, as this person reads it, with its concept's id."""
-        texts = {concept.id: concept.label_in(get_language()) for concept in self.tree}
+        texts = {concept.id: concept.label_in(get_language() or "") for concept in self.tree}
         uses, labels = Counter(texts.values()), dict[str, str]()
         for concept in self.tree:
             text = texts[concept.id]
@@ -139,7 +139,7 @@ def _list_questions(tree: Tree) -> list[dict[str, Any]]:
     places = {concept.id: place for place, concept in enumerate(tree)}
     return [
         {
-            "text": concept.differentia_in(get_language()),
+            "text": concept.differentia_in(get_language() or ""),
             "children": [places[child.id] for child in tree.children(concept.id)],
             "examples": concept.examples,
         }

@@ -10,6 +10,7 @@ const choices = { yes: find("yes"), no: find("no"), unsure: find("unsure") };
 
 let steps = [];
 let askedAt = 0;
+let deafness;
 
 /** The steps that the tree allows, each with its question, and the question that comes next. */
 function follow(given) {
@@ -44,7 +45,10 @@ function ask(earlier) {
   if (steps.length) enable(find("back"), true);
   // A button that kept the focus would suggest the same answer for the next question.
   find("question").focus({ preventScroll: true });
-  document.body.dataset.question = place;
+  // The second half of a double tap must not answer the question that the first half brought.
+  delete document.body.dataset.listening;
+  clearTimeout(deafness);
+  deafness = setTimeout(() => (document.body.dataset.listening = "yes"), TOO_SOON_MS);
 }
 
 function askAgain(earlier) {
@@ -54,8 +58,8 @@ function askAgain(earlier) {
 }
 
 takeChoicesWith((answer, event) => {
+  if (!isReady() || !document.body.dataset.listening || find("step").hidden || event.repeat) return;
   const milliseconds = Math.round(measureTime() - askedAt);
-  if (!isReady() || find("step").hidden || event.repeat || milliseconds < TOO_SOON_MS) return;
   steps = follow([...steps, { answer, milliseconds }]).walked;
   keep({ steps });
   if (isFinal({ steps })) advance();

@@ -1,6 +1,7 @@
 """A small walk study on the paper's hierarchy."""
 
 from annotation.hierarchy.instruments import create_example
+from annotation.recruitment.configuring import Options, set_options
 from annotation.regions.sets import Mark, MarkedImage, create_region_set
 from annotation.regions.shapes import Shape
 from annotation.studies.lifecycle import change_state
@@ -39,10 +40,16 @@ def make_walk_draft(team, *, regions=True, **plan):
     return study
 
 
-def make_walk_study(team, **options):
+def make_walk_study(team, checks=1, **options):
     study = make_walk_draft(team, **options)
+    set_options(study, Options(checks=checks))
     change_state(study, Study.State.RUNNING)
     return study
+
+
+def answer_question(page, key):
+    page.wait_for_function("() => document.body.dataset.ready && document.body.dataset.listening")
+    page.keyboard.press(key)
 
 
 def answer_walks(study):

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 
 from annotation.datasets.models import Dataset
 from annotation.hierarchy.models import Hierarchy
+from annotation.regions.models import RegionSet
 from annotation.studies.models import Study
 from annotation.walks.lifecycle import create_walk_study, revise_walk_study
 from annotation.walks.plans import MAX_OBJECTS_EACH, WalkPlan
@@ -25,7 +26,10 @@ class WalkForm(forms.Form):
         help_text="You can go on editing it. The study keeps it as it is at the launch.",
     )
     region_set = forms.ModelChoiceField(
-        None, label="Objects", required=False, empty_label="Each whole image is one object"
+        RegionSet.objects.none(),
+        label="Objects",
+        required=False,
+        empty_label="Each whole image is one object",
     )
     several = forms.ChoiceField(
         label="An image with several objects",

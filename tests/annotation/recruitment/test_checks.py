@@ -60,7 +60,7 @@ def test_results_are_kept_by_person_and_never_exported_and_exclude_nobody(tmp_pa
         ("naming", True),
         ("classification", True),
     ]
-    assert [(r.given, r.passed) for r in results[bad.pk]] == [("fox", False), ("", False)]
+    assert [(r.given, r.passed) for r in results[bad.pk]] == [("fox", False), ("unknown", False)]
     assert bad.status == "counted"
     write_study_tables(study, tmp_path)
     for kind, label in (("naming", "fox"), ("classification", "unknown")):
@@ -102,7 +102,8 @@ def test_changing_the_checks_of_a_designed_draft_keeps_its_batches():
     write_slots(study, [[a, c], [b, d], [a, d]])
     assert read_options(study) == Options(practice=False, checks=0)
     set_options(study, Options(checks=2))
-    assert read_batches(study) == [[a, c], [b, d], [a, d]]
+    (batches,) = read_batches(study).values()
+    assert [[unit.image for unit in batch.units] for batch in batches] == [[a, c], [b, d], [a, d]]
     assert [task.items.filter(is_check=True).count() for task in study.tasks.all()] == [0, 12, 12]
     for bad in (Options(checks=6), Options(checks=0, exit_on_failed_checks=True)):
         with pytest.raises(UserError, match="attention checks"):

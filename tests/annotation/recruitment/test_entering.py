@@ -17,7 +17,7 @@ from annotation.recruitment.platforms import PRESETS
 from annotation.recruitment.progress import measure_progress
 from annotation.recruitment.records import list_records
 from annotation.studies.models import LabelSet, Study
-from annotation.studies.slots import read_batches, write_slots
+from annotation.studies.slots import read_batches, write_batches
 from tests.support.studies import launch, make_draft, make_running_study
 from tests.support.visiting import Visitor, locate_entry, make_answer
 
@@ -186,7 +186,7 @@ def test_a_preview_runs_on_a_draft_counts_nowhere_and_does_not_block_a_new_desig
         assert "comments.csv" not in archive.namelist()
         for table in ("participants", "grouping", "naming"):
             assert len(archive.read(f"{table}.csv").splitlines()) == 1
-    write_slots(study, read_batches(study))
+    write_batches(study, read_batches(study))
     assert not Participant.with_previews.exists()
 
 
