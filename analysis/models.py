@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from django.core.files.storage import default_storage
 from django.db import models
 
@@ -22,6 +24,8 @@ class Override(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="override_order")]
 
     def __str__(self) -> str:
+        if self.action == "settle" and self.value in (tree := self.study.require_tree()):
+            return replace(self.edit, value=f"“{tree[self.value].label}”").description
         return self.edit.description
 
     @property

@@ -15,10 +15,12 @@ from analysis.folder.exporting import list_pictures, write_study_tables
 from analysis.folder.reading import read_study_folder
 from analysis.methods.findings import PopulationFindings
 from analysis.methods.transform import is_unnamed
+from analysis.methods.walks import WalkFindings
 from analysis.models import Result
 from analysis.outputs import make_outputs
 from annotation.recruitment.models import read_pseudonym
 from annotation.studies.models import Label, LabelSet, Study
+from annotation.walks.label_sets import Verdict, publish_label_sets
 from jobs.running import Attempt
 
 
@@ -30,7 +32,9 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "") -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write_study_tables(study, Path(scratch))
         folder = read_study_folder(Path(scratch))
-    folder = replace(folder, pictures=list_pictures(study, "thumbnail"))
+    folder = replace(
+        folder, pictures=list_pictures(study, "file" if study.region_set else "thumbnail")
+    )
     outputs = make_outputs(folder, attempt.report)
     findings = outputs.findings
 
@@ -72,8 +76,23 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "") -> None:
         )
         for population, found in {"": findings.everyone, **apart}.items():
             _publish_labels(result, population, found)
+        if findings.everyone.walks:
+            _publish_objects(result, findings.everyone.walks)
         # Someone may have been erased since the answers were read.
         scrub_results(study)
+
+
+def _publish_objects(result: Result, walks: WalkFindings) -> None:
+    def place(key: str) -> tuple[str, int | None]:
+        image, number = walks.study.objects.loc[key, ["image", "object"]]
+        return image, int(number) if number else None
+
+    columns = ["concept", "support", "disputed", "settled"]
+    verdicts = [
+        Verdict(*place(key), *row) for key, *row in walks.object_labels[columns].itertuples()
+    ]
+    experts = [Verdict(*place(key), vote.concept) for key, vote in walks.study.experts.items()]
+    publish_label_sets(result.study, result.version, result.simulated, verdicts, experts)
 
 
 def _publish_labels(result: Result, population: str, found: PopulationFindings) -> None:

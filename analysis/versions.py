@@ -11,6 +11,7 @@ from analysis.methods.edits import Edit, apply_edits, read_edits
 from analysis.methods.errors import AnalysisError
 from analysis.methods.settings import Settings
 from analysis.models import Override, Result
+from annotation.hierarchy.tree import DISCHARGED
 from annotation.recruitment.models import Claim, Participant
 from annotation.reviewing.flags import start_flagging
 from annotation.studies.models import LabelSet, Slot, Study
@@ -93,6 +94,12 @@ def _check_subjects(study: Study, population: str, edits: Sequence[Edit]) -> Non
         "rename": set(labels.values()),
         "undo": {str(edit.number) for edit in list_edits(study)},
     }
+    if edits[0].action == "settle":
+        placed = label_set.labels.select_related("image", "region") if label_set else ()
+        known["settle"] = {label.subject for label in placed}
+        concepts = {DISCHARGED, *(concept.id for concept in study.require_tree())}
+        if strange := {edit.value for edit in edits} - concepts:
+            raise AnalysisError(f"The hierarchy has no concept “{min(strange)}”.")
     for edit in edits:
         if edit.action in known and edit.subject not in known[edit.action]:
             raise AnalysisError(f"“{edit.subject}” is not there any more. Look at the page again.")

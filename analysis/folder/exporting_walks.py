@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from analysis.methods.layouts import LAYOUTS
 from annotation.recruitment.models import format_pseudonym
 from annotation.recruitment.records import Record, list_records
 from annotation.regions.sets import list_objects
@@ -9,9 +10,6 @@ from annotation.studies.models import Study, Task
 from annotation.walks.plans import DIFFERENTIA, LABELS
 
 Row = Sequence[object]
-WALK_COLUMNS = ("participant", "image", "object", "concept", "arm", "seconds")
-STEP_COLUMNS = ("participant", "image", "object", "step", "concept", "answer", "seconds")
-OBJECT_COLUMNS = ("image", "object", "left", "top", "right", "bottom")
 
 
 def list_walk_tables(
@@ -20,16 +18,16 @@ def list_walk_tables(
     header, concepts = study.require_tree().to_rows()
     yield "hierarchy", header, iter(concepts)
     walk, *piles = study.tasks.all()
-    yield "walks", WALK_COLUMNS, map(_describe_walk, _list_finished(walk, listed))
-    yield "steps", STEP_COLUMNS, _list_steps(walk, listed)
+    yield "walks", LAYOUTS["walks"].columns, map(_describe_walk, _list_finished(walk, listed))
+    yield "steps", LAYOUTS["steps"].columns, _list_steps(walk, listed)
     for task in piles:
         named = (
             (format_pseudonym(record.participant), record.value["concept"], record.value["label"])
             for record in _list_finished(task, listed)
         )
-        yield "piles", ("participant", "concept", "label"), named
+        yield "piles", LAYOUTS["piles"].columns, named
     if study.region_set:
-        yield "objects", OBJECT_COLUMNS, _list_boxes(study)
+        yield "objects", LAYOUTS["objects"].columns, _list_boxes(study)
 
 
 def _list_finished(task: Task, listed: set[int]) -> Iterator[Record]:
@@ -40,14 +38,21 @@ def _describe_walk(record: Record) -> Row:
     steps = record.value.get("steps")
     milliseconds = sum(step["milliseconds"] for step in steps) if steps else record.milliseconds
     who, arm = format_pseudonym(record.participant), DIFFERENTIA if steps else LABELS
-    return who, record.image, record.object, record.value["concept"], arm, milliseconds / 1000
+    return who, record.image, record.value["concept"], record.object, arm, milliseconds / 1000
 
 
 def _list_steps(task: Task, listed: set[int]) -> Iterator[Row]:
     for record in _list_finished(task, listed):
-        where = format_pseudonym(record.participant), record.image, record.object
+        where = format_pseudonym(record.participant), record.image
         for number, step in enumerate(record.value.get("steps", ()), 1):
-            yield *where, number, step["concept"], step["answer"], step["milliseconds"] / 1000
+            yield (
+                *where,
+                number,
+                step["concept"],
+                step["answer"],
+                record.object,
+                step["milliseconds"] / 1000,
+            )
 
 
 def _list_boxes(study: Study) -> Iterator[Row]:

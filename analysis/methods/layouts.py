@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from annotation.walks.plans import DIFFERENTIA, EXPERTS, LABELS
+
 FORMAT = 1
 MAX_POPULATIONS = 12
 
@@ -12,7 +14,7 @@ Method = Literal["robust", "paper"]
 UNKNOWN = "unknown"
 
 # Those who are analysed apart in a vTelos study: its two arms, and its experts.
-DIFFERENTIA, LABELS, EXPERTS = GROUPS = ("differentia", "labels", "experts")
+GROUPS = (DIFFERENTIA, LABELS, EXPERTS)
 BOX = ("left", "top", "right", "bottom")
 
 # What cleaning can do to a typed name, as `name-counts.csv` spells it and in words.

@@ -14,11 +14,9 @@ from annotation.regions.models import RegionSet
 from annotation.regions.sets import freeze_region_set
 from annotation.studies.lifecycle import create_study, lock_draft, set_populations
 from annotation.studies.models import Study
-from annotation.walks.plans import WalkPlan
+from annotation.walks.plans import EXPERTS, WalkPlan
 from jobs.models import Job
 from jobs.queueing import start_job
-
-EXPERTS = "experts"
 
 
 @transaction.atomic

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-DIFFERENTIA, LABELS = "differentia", "labels"
+DIFFERENTIA, LABELS, EXPERTS = "differentia", "labels", "experts"
 MAX_OBJECTS_EACH = 5000
 
 

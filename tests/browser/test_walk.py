@@ -98,6 +98,8 @@ def test_both_arms_work_by_touch_on_a_phone(open_page, begin):
                 wait_for_picture(page)
                 assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
                 page.get_by_role("button", name=name).tap()
+                # Any sooner, and the next tap would be the second half of a double tap.
+                page.wait_for_timeout(500)
             finish_steps(page)
         expect(page.locator("#code")).to_have_text(participant.code)
         assert {answer.value["concept"] for answer in participant.answers.all()} == {"discharged"}

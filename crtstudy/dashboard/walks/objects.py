@@ -100,10 +100,10 @@ def _find_result(study: Study) -> LabelSet:
 
 
 @page(Study)
-def send_export(request: Request, study: Study, form: str) -> HttpResponseBase:
+def send_export(request: Request, study: Study) -> HttpResponseBase:
+    if (form := read_text(request, "as")) not in WRITERS:
+        return redirect("dashboard:objects", study.pk)
     label_set = _find_result(study)
-    if form not in WRITERS:
-        raise Http404("There is no such export.")
     marks = f"-{form}-v{label_set.version}{'-simulated' * label_set.simulated}.zip"
     objects = list_labelled_objects(label_set)
     return send_zip(name_download(study, marks), lambda file: WRITERS[form](objects, file))

@@ -6,6 +6,6 @@ urlpatterns = [
     path("datasets/<int:pk>/new-walk/", designing.start_walk_study, name="new-walk"),
     path("studies/<int:pk>/objects/", objects.list_labels, name="objects"),
     path("studies/<int:pk>/objects/settle", objects.settle, name="settle"),
-    path("studies/<int:pk>/objects/<slug:form>.zip", objects.send_export, name="objects-export"),
+    path("studies/<int:pk>/objects/export.zip", objects.send_export, name="objects-export"),
     path("studies/<int:pk>/objects/dataset", objects.make_dataset, name="objects-dataset"),
 ]

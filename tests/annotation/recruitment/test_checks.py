@@ -102,8 +102,8 @@ def test_changing_the_checks_of_a_designed_draft_keeps_its_batches():
     write_slots(study, [[a, c], [b, d], [a, d]])
     assert read_options(study) == Options(practice=False, checks=0)
     set_options(study, Options(checks=2))
-    (batches,) = read_batches(study).values()
-    assert [[unit.image for unit in batch.units] for batch in batches] == [[a, c], [b, d], [a, d]]
+    dealt = [[[u.image for u in b.units] for b in own] for own in read_batches(study).values()]
+    assert dealt == [[[a, c], [b, d], [a, d]]] * 2
     assert [task.items.filter(is_check=True).count() for task in study.tasks.all()] == [0, 12, 12]
     for bad in (Options(checks=6), Options(checks=0, exit_on_failed_checks=True)):
         with pytest.raises(UserError, match="attention checks"):

@@ -1,0 +1,112 @@
+"""A walk study's result: its labels, their settlement, and where they can go."""
+
+import csv
+import io
+import json
+import zipfile
+
+import pytest
+from django.core.management import call_command
+
+from analysis.versions import start_analysis
+from annotation.datasets.models import Dataset
+from annotation.studies.lifecycle import create_study, start_design
+from annotation.studies.models import Label
+from annotation.studies.plans import Plan
+from tests.support.jobs import run_jobs
+from tests.support.researching import read_text
+from tests.support.walking import answer_walks, find_concept, make_walk_study
+
+
+@pytest.fixture
+def study(team):
+    study = make_walk_study(team, observations=7, control=True, experts=1, piles=True)
+    answer_walks(study)
+    start_analysis(study)
+    run_jobs()
+    return study
+
+
+def read_labels(study, variant=""):
+    latest = study.results.first().version
+    labels = Label.objects.filter(
+        label_set__study=study, label_set__version=latest, label_set__variant=variant
+    )
+    return {label.subject: label.text.lower() for label in labels}
+
+
+def test_the_four_label_sets_of_the_ablation_and_the_experts_are_published(study):
+    objects = {
+        "guitar/0.jpg#1": "electric guitar",
+        "koto/0.jpg#1": "koto",
+        "koto/1.jpg#1": "acoustic guitar",
+        "koto/1.jpg#2": "koto",
+    }
+    assert read_labels(study) == read_labels(study, "expert") == objects
+    assert read_labels(study, "c1") == {name: name.split("/")[0] for name in objects}
+    assert read_labels(study, "original") == {
+        "guitar/0.jpg": "guitar",
+        "koto/0.jpg": "koto",
+        "koto/1.jpg": "koto",
+    }
+    assert read_labels(study, "c2") == {
+        "guitar/0.jpg": "electric guitar",
+        "koto/0.jpg": "koto",
+        "koto/1.jpg": "acoustic guitar",
+    }
+
+
+def test_a_settlement_reaches_the_labels_the_exports_and_analyze(client, study, tmp_path):
+    url = f"/studies/{study.pk}/"
+    assert "Experts koto 1" in read_text(client.get(f"{url}objects/?show=all"))
+    subjects = ["koto/0.jpg#1", "koto/1.jpg#1", "koto/1.jpg#2"]
+    refused = client.post(
+        f"{url}objects/settle", {"subject": subjects, "concept": "x"}, follow=True
+    )
+    assert "has no concept “x”" in read_text(refused)
+    concepts = [find_concept(study, "dulcimer"), "", "discharged"]
+    client.post(f"{url}objects/settle", {"subject": subjects, "concept": concepts})
+    run_jobs()
+    assert "Settle koto/0.jpg#1 as “dulcimer”" in read_text(client.get(f"{url}objects/"))
+
+    packed = client.get(f"{url}objects/export.zip?as=crops")
+    assert "simulated" in packed["Content-Disposition"]
+    table = zipfile.ZipFile(io.BytesIO(packed.getvalue())).read("metadata.csv").decode()
+    paths = [json.loads(row["path_labels"]) for row in csv.DictReader(io.StringIO(table))]
+    assert [(len(path), path[-1].lower()) for path in paths] == [
+        (4, "electric guitar"),
+        (3, "dulcimer"),
+        (4, "acoustic guitar"),
+    ]
+
+    (tmp_path / "study.zip").write_bytes(client.get(f"{url}folder.zip").getvalue())
+    call_command("analyze", tmp_path / "study.zip", "--out", tmp_path / "out")
+    for name in ("results.json", "object-labels.csv"):
+        assert (tmp_path / "out" / name).read_bytes() == study.results.first().read_file(name)
+    walks = json.loads((tmp_path / "out/results.json").read_text())["walks"]
+    assert {"differentia", "labels", "experts"} <= walks.keys()
+
+
+def test_the_labelled_objects_become_a_dataset_for_a_crt_study(client, study):
+    client.post(f"/studies/{study.pk}/objects/dataset")
+    run_jobs()
+    dataset = Dataset.objects.first()
+    assert "simulated" in dataset.name
+    assert dict(dataset.categories.values_list("concept", "images__width").order_by("images")) == {
+        "n03272010": 38,
+        "n02676566": 38,
+        "n03628215": 16,
+    }
+    crt = create_study(dataset, "Next", {"everyone": "en"})
+    start_design(crt, Plan())
+    run_jobs()
+    assert crt.images.count() == 4
+
+
+def test_every_tab_opens(client, study):
+    client.post(f"/studies/{study.pk}/participants/check")
+    run_jobs()
+    person = study.populations.first().participants.first().pk
+    tabs = ("texts", "recruiting", "participants", f"participants/{person}", "pay", "results")
+    for tab in ("", *(f"{tab}/" for tab in tabs)):
+        assert client.get(f"/studies/{study.pk}/{tab}").status_code == 200
