@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.methods.quality import find_flags
+from analysis.methods.quality.regions import flag_strays
 from annotation.recruitment.checks import list_check_results
 from annotation.recruitment.models import Participant
 from annotation.recruitment.records import list_records
+from annotation.regions.drawings import read_drawings
 from annotation.reviewing.models import Flag
 from annotation.studies.models import Study, Task
 from annotation.task_types import load_task_type
@@ -31,9 +33,14 @@ def flag_participants(attempt: Attempt, study_id: int) -> None:
             kind: answers[answers["participant"].map(populations) == population]
             for kind, answers in tasks.items()
         }
+        people = [who for who in populations if populations[who] == population]
+        boxes = (
+            {who: [shape.box for shape in shapes] for who, shapes in drawings.items()}
+            for drawings in read_drawings(study, people).values()
+        )
         flags += [
             Flag(participant_id=int(flag.participant), kind=flag.kind, evidence=flag.evidence)
-            for flag in find_flags(theirs, study.seed)
+            for flag in (*find_flags(theirs, study.seed), *flag_strays(boxes))
         ]
     with attempt.finishing():
         Flag.objects.filter(participant__population__study=study).delete()

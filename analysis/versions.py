@@ -9,16 +9,19 @@ from django.db.models import Max, QuerySet
 from analysis.erasing import scrub_results
 from analysis.methods.edits import Edit, apply_edits, read_edits
 from analysis.methods.errors import AnalysisError
+from analysis.methods.matching import Matching
 from analysis.methods.settings import Settings
 from analysis.models import Override, Result
 from annotation.hierarchy.tree import DISCHARGED
 from annotation.recruitment.models import Claim, Participant
+from annotation.regions.models import RegionSet
 from annotation.reviewing.flags import start_flagging
 from annotation.studies.models import LabelSet, Slot, Study
 from jobs.models import Job
 from jobs.queueing import list_jobs, start_job
 
 KIND = "analyse_study"
+MATCHING_KIND = "agree_on_objects"
 # While a study runs, it is analysed again once it has grown by both of these.
 GROWTH_PEOPLE, GROWTH_SHARE = 10, 0.2
 
@@ -49,6 +52,12 @@ def count_lost(result: Result) -> int:
     return result.erased + len(set(result.people) - _list_counted_people(result.study))
 
 
+def count_changes(region_set: RegionSet, study: Study) -> tuple[int, int]:
+    """How many people count who are not in these objects, and how many in them no longer do."""
+    counted, held = _list_counted_people(study), set(region_set.people)
+    return len(counted - held), len(held - counted)
+
+
 def _list_counted_people(study: Study) -> set[int]:
     return set(_list_counted(study).values_list("participant", flat=True))
 
@@ -61,11 +70,23 @@ def start_analysis(study: Study, author: str = "", **settings: str) -> Job:
     """`settings`, the method and the cleaning, stay with the study."""
     if not _list_counted(study).exists() and not study.evaluations.exists():
         raise AnalysisError("There is nothing to analyse until a participant has finished.")
+    if study.kind == Study.Kind.LOCALISATION:
+        return start_job(MATCHING_KIND, study, f"Match the regions of {study}", study_id=study.pk)
     if settings:
         study.analysis_settings |= settings
         Settings(**study.analysis_settings)
         study.save(update_fields=["analysis_settings"])
     return start_job(KIND, study, f"Analyse {study}", study_id=study.pk, author=author)
+
+
+@transaction.atomic
+def start_matching(study: Study, matching: Matching) -> Job:
+    """`matching` stays with the study."""
+    if study.kind != Study.Kind.LOCALISATION:
+        raise AnalysisError("Only a localisation study has regions to match.")
+    study.plan["matching"] = asdict(matching)
+    study.save(update_fields=["plan"])
+    return start_analysis(study)
 
 
 @transaction.atomic
@@ -132,7 +153,7 @@ def refresh_results() -> None:
         if _holds_withdrawn(study):
             scrub_results(study)
         # The last job and not the last result, or a failure would be repeated for ever.
-        last = list_jobs(study).filter(kind=KIND).first()
+        last = list_jobs(study).filter(kind__in=(KIND, MATCHING_KIND)).first()
         if last and last.is_open:
             continue
         since = (last and last.started_at) or study.created_at

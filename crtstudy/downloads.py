@@ -14,11 +14,12 @@ from django.utils.text import slugify
 
 from analysis.folder.exporting import write_study_zip
 from analysis.models import Result
+from annotation.regions.models import RegionSet
 from annotation.spreadsheets.writing import format_csv
 from annotation.studies.models import Study
 
 
-def name_download(study: Study, ending: str) -> str:
+def name_download(study: Study | RegionSet, ending: str) -> str:
     return f"{slugify(study.name)[:80] or 'study'}{ending}"
 
 

@@ -167,6 +167,7 @@ JOB_KINDS = {
     "analyse_study": ("analysis.publishing.analyse_study", "default"),
     "deal_walks": ("annotation.walks.dealing.deal_walks", "default"),
     "crop_dataset": ("annotation.walks.datasets.crop_dataset", "default"),
+    "agree_on_objects": ("analysis.agreeing.agree_on_objects", "default"),
     "flag_participants": ("analysis.flagging.flag_participants", "default"),
     "evaluate_model": ("inference.evaluating.evaluate_model", "models"),
 }

@@ -103,7 +103,7 @@ def _list_tables(study: Study, platform_ids: bool) -> Iterator[Table]:
             shown = dict(study.source.labels.values_list("image__name", "text"))
             header = (*header, "new_label")
             answers = ((*row, shown[str(row[1])]) for row in answers)
-        yield task.kind, header, answers
+        yield load_task_type(task).table or task.kind, header, answers
     predictions = Prediction.objects.filter(evaluation__study=study).order_by("evaluation", "pk")
     if predictions.exists():
         yield "predictions", LAYOUTS["predictions"].columns, _list_predictions(predictions)
@@ -125,8 +125,8 @@ def _list_answers(task: Task, listed: set[int]) -> Rows:
     kind = load_task_type(task)
     for record in list_records(task):
         if record.participant in listed and kind.is_final(record.value):
-            cells = kind.export(record.history, record.milliseconds / 1000)
-            yield format_pseudonym(record.participant), record.image, *cells
+            for cells in kind.export_rows(record.history, record.milliseconds / 1000):
+                yield format_pseudonym(record.participant), record.image, *cells
 
 
 def _list_forms(study: Study) -> Iterator[tuple[str, Sequence[str], Iterable[Sequence[Any]]]]:

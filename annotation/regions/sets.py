@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, IntegerField, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotation.datasets.models import Dataset, Image
@@ -71,6 +71,13 @@ def freeze_region_set(region_set: RegionSet) -> None:
 def list_versions(region_set: RegionSet) -> QuerySet[RegionSet]:
     """The latest first."""
     return RegionSet.objects.filter(series=region_set.series).order_by("-version")
+
+
+def list_latest(dataset: Dataset) -> QuerySet[RegionSet]:
+    """The latest version of each of the dataset's sets."""
+    later = RegionSet.objects.filter(series=OuterRef("series"), version__gt=OuterRef("version"))
+    latest = dataset.region_sets.exclude(Exists(later)).defer("report", "people")
+    return latest.annotate(image_count=Count("coverage")).order_by("-pk")
 
 
 def list_objects(region_set: RegionSet) -> QuerySet[Region]:

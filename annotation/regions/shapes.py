@@ -37,6 +37,11 @@ class Shape:
         return self.polygon or ((left, top), (right, top), (right, bottom), (left, bottom))
 
     @property
+    def points(self) -> str:
+        """Its corners, as SVG writes them."""
+        return " ".join(f"{x},{y}" for x, y in self.corners)
+
+    @property
     def area(self) -> float:
         sides = zip(self.corners, self.corners[1:] + self.corners[:1], strict=True)
         return abs(sum(a[0] * b[1] - b[0] * a[1] for a, b in sides)) / 2

@@ -4,6 +4,7 @@ from annotation.studies.models import Task
 from annotation.task_types.base import TaskType
 from annotation.task_types.classification import Classification
 from annotation.task_types.grouping import Grouping
+from annotation.task_types.localisation import Localisation
 from annotation.task_types.naming import Naming
 from annotation.task_types.piles import Piles
 from annotation.task_types.preference import Preference
@@ -14,6 +15,7 @@ _KINDS: list[type[TaskType]] = [
     Naming,
     Classification,
     Preference,
+    Localisation,
     Walk,
     Piles,
 ]

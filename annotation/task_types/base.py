@@ -1,7 +1,7 @@
 """What every kind of task declares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from django.utils.crypto import salted_hmac
@@ -25,6 +25,8 @@ class TaskType(ABC):
     """
 
     name: ClassVar[str]
+    table: ClassVar[str] = ""
+    """The export's name, where that is not NAME."""
     columns: ClassVar[tuple[str, ...]]
     """The export's columns after `participant` and `image`."""
     practice_pictures: ClassVar[int] = 1
@@ -87,6 +89,9 @@ class TaskType(ABC):
     def export(self, history: Sequence[Value], seconds: float) -> tuple[object, ...]:
         """`history` is one person's answers to one item. The last stands."""
         return tuple(history[-1][column] for column in self.columns)
+
+    def export_rows(self, history: Sequence[Value], seconds: float) -> Iterator[Sequence[object]]:
+        yield self.export(history, seconds)
 
 
 def draw_lot(purpose: str, item: Item, token: str, lots: int) -> int:

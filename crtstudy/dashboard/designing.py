@@ -12,6 +12,7 @@ from annotation.studies.plans import Plan
 from crtstudy.dashboard.pages import Request, page, read_form, submit
 from crtstudy.dashboard.pilots import run_pilot_form
 from crtstudy.dashboard.plan_form import PlanForm, make_population_forms
+from crtstudy.dashboard.regions.designing import run_localisation_form
 from crtstudy.dashboard.walks.designing import run_walk_form
 
 
@@ -24,7 +25,11 @@ def start_study(request: Request, dataset: Dataset) -> HttpResponse:
 def edit_design(request: Request, study: Study) -> HttpResponse:
     if study.source or (study.launched_at and request.method != "POST"):
         return redirect("dashboard:study", study.pk)
-    forms = {Study.Kind.PILOT: run_pilot_form, Study.Kind.WALK: run_walk_form}
+    forms = {
+        Study.Kind.PILOT: run_pilot_form,
+        Study.Kind.WALK: run_walk_form,
+        Study.Kind.LOCALISATION: run_localisation_form,
+    }
     return forms.get(Study.Kind(study.kind), _run_form)(request, study)
 
 

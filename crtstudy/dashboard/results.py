@@ -26,6 +26,8 @@ DOWNLOADS = {
 @page(Study)
 def show_result(request: Request, study: Study, version: int | None = None) -> HttpResponse:
     """With no version, the latest; the page then loads itself again when a newer one appears."""
+    if study.kind == Study.Kind.LOCALISATION:
+        return redirect("dashboard:regions", study.pk)
     freshness = assess_freshness(study)
     result = get_object_or_404(study.results, version=version) if version else freshness.latest
     context = {"study": study, "tab": "results", "freshness": freshness, "pinned": bool(version)}

@@ -70,6 +70,7 @@ urlpatterns = [
     path("studies/new-pilot/", pilots.start_pilot, name="new-pilot"),
     path("studies/<int:pk>/", include(study_patterns)),
     path("", include("crtstudy.dashboard.walks.urls")),
+    path("", include("crtstudy.dashboard.regions.urls")),
     path("jobs/", jobs.list_all_jobs, name="jobs"),
     path("jobs/<int:pk>/retry", jobs.retry, name="retry"),
     path("tokens/", tokens.list_tokens, name="tokens"),

@@ -12,6 +12,7 @@ register = template.Library()
 def list_tabs(study: Study) -> list[tuple[str, str, str]]:
     """Each tab's name, title and address."""
     launched, crt = bool(study.launched_at), study.kind == Study.Kind.CRT
+    localises = study.kind == Study.Kind.LOCALISATION
     tabs = [
         ("overview", "Overview", "study", True),
         ("design", "Design", "design", not launched and not study.source_id),
@@ -21,7 +22,8 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
         ("participants", "Participants", "people", launched),
         ("pay", "Pay", "pay", launched),
         ("models", "Models", "models", launched and crt),
-        ("results", "Results", "results", launched),
+        ("results", "Results", "results", launched and not localises),
+        ("regions", "Objects", "regions", launched and localises),
         ("objects", "Objects", "objects", launched and study.kind == Study.Kind.WALK),
         ("categories", "Edit categories", "categories", launched and crt),
         ("names", "Review names", "names", launched and crt),

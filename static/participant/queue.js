@@ -4,8 +4,9 @@ import { find, translate, work } from "./page.js";
 import { backOff } from "./retrying.js";
 import { openStore } from "./storage.js";
 
-// Few enough to stay under the 64 kB that a request may carry past the page's closing.
 const AT_ONCE = 60;
+// A request that is to outlive the page fails, every time, if it carries more than 64 kB.
+const KEEPALIVE_BYTES = 60000;
 const TIMEOUT_MS = 15000;
 const SLOW_MS = 4000;
 
@@ -64,7 +65,7 @@ async function post(url, body) {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(body),
-      keepalive: true,
+      keepalive: new Blob([JSON.stringify(body)]).size < KEEPALIVE_BYTES,
       signal: timeout.signal,
     });
     // A hotel's login page also says 200, so only our own JSON counts as an answer.

@@ -6,6 +6,7 @@ from django.urls import get_resolver, reverse
 
 from accounts.models import Membership, Role
 from jobs.models import Job
+from tests.support.regions import mark_images
 from tests.support.researching import make_analysed_study, make_researcher, read_text
 
 pytestmark = pytest.mark.django_db
@@ -40,6 +41,7 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
     viewer, _ = make_researcher("viewer")
     Membership.objects.create(user=viewer, team=team, role=Role.VIEWER)
     keys = {"datasets": study.dataset_id, "studies": study.pk, "jobs": Job.objects.first().pk}
+    keys["regions"] = mark_images(study.dataset, {study.images.first().name: [(0, 0, 9, 9)]}).pk
     values = {"key": study.images.first().key, "version": 1, "name": "labels.csv"}
     values["person"] = study.populations.get().participants.first().pk
     tokens = study.populations.get().participants.values_list("token", flat=True)

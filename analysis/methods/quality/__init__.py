@@ -21,6 +21,7 @@ def find_flags(tasks: Mapping[str, pd.DataFrame], seed: int = 0) -> list[Flag]:
         flags += flag_piles(answers) if task == "grouping" else flag_repeats(task, answers)
         flags += flag_pasting(task, answers)
         # A preference is answered by side, and the sides are shuffled for each person.
-        if task != "preference":
+        # Regions are never quite alike, and `flag_strays` compares them by overlap instead.
+        if task not in ("preference", "localisation"):
             flags += flag_disagreement(task, answers, seed)
     return flags

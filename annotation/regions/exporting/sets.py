@@ -1,0 +1,23 @@
+"""A set's objects as COCO, before anyone has classified them."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from annotation.regions.exporting.coco import write_coco
+from annotation.regions.exporting.objects import LabelledObject
+from annotation.regions.models import RegionSet
+from annotation.regions.sets import list_objects
+
+
+def write_region_set(region_set: RegionSet, target: IO[bytes]) -> None:
+    """An object keeps its imported label, if any. Its support is a share of its image's viewers."""
+    viewers = dict(region_set.coverage.values_list("image", "viewers"))
+
+    def label_objects() -> Iterator[LabelledObject]:
+        for region in list_objects(region_set).iterator():
+            label, seen = region.label or "object", viewers[region.image_id]
+            support = round(region.support / seen, 4) if region.support and seen else None
+            yield LabelledObject(region.image, region, label, label, ((label, label),), support)
+
+    description = f"{region_set}{', from simulated answers' * region_set.simulated}"
+    write_coco(label_objects(), target, region_set.images.order_by("name").iterator(), description)

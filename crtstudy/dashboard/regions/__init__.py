@@ -1,0 +1,1 @@
+"""Locating objects: the study, the import, and the review."""

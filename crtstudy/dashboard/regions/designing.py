@@ -1,0 +1,67 @@
+"""Making a localisation study, and changing its draft."""
+
+from django import forms
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.datasets.models import Dataset
+from annotation.recruitment.defaults import offer_consent
+from annotation.regions import studies
+from annotation.studies.lifecycle import revise_study
+from annotation.studies.models import Study
+from crtstudy.dashboard.pages import Request, page, read_form, submit
+from crtstudy.dashboard.plan_form import make_population_forms
+
+
+class LocalisationForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="Participants never see it.")
+    observations = forms.IntegerField(
+        label="People who see each image",
+        initial=studies.OBSERVATIONS,
+        min_value=1,
+        max_value=studies.MAX_OBSERVATIONS,
+        help_text="In each population. With an odd number there are no ties.",
+    )
+    images_per_person = forms.IntegerField(
+        label="Images for each person, at most",
+        initial=studies.IMAGES_PER_PERSON,
+        min_value=1,
+        max_value=studies.MAX_IMAGES_PER_PERSON,
+    )
+    sample = forms.IntegerField(
+        label="A random sample of this many images",
+        required=False,
+        min_value=1,
+        help_text="Left empty, all are used.",
+    )
+
+
+@page(Dataset)
+def start_study(request: Request, dataset: Dataset) -> HttpResponse:
+    study = Study(dataset=dataset, name=f"{dataset.name[:190]} objects")
+    return run_localisation_form(request, study)
+
+
+def run_localisation_form(request: Request, study: Study) -> HttpResponse:
+    dataset, data = study.require_dataset(), read_form(request)
+    earlier = dict(study.populations.values_list("name", "language")) if study.pk else {}
+    form = LocalisationForm(data, initial={"name": study.name, **study.plan})
+    populations = make_population_forms(data, earlier or {"everyone": "en"})
+
+    @transaction.atomic
+    def save() -> None:
+        nonlocal study
+        sizes = dict(form.cleaned_data)
+        name = sizes.pop("name")
+        if earlier:
+            revise_study(study, name, populations.languages, study.seed)
+            offer_consent(study, earlier)
+            studies.deal_images(study, **sizes)
+        else:
+            study = studies.create_localisation_study(dataset, name, populations.languages, **sizes)
+
+    if populations.is_valid() and submit(form, save):
+        return redirect("dashboard:study", study.pk)
+    context = {"form": form, "populations": populations, "dataset": dataset, "tab": "design"}
+    return render(request, "dashboard/regions/design.html", context | {"study": earlier and study})
