@@ -25,8 +25,9 @@ def fit_entry(entry: Entry, image: Image) -> tuple[list[Mark], str]:
     marks = []
     for region in entry.regions:
         shape = read_shape(width, height, region.box, region.polygon)
-        shape = shape.scale(image.width / width, image.height / height)
-        shape = read_shape(*upright, shape.box, shape.polygon or None)
+        if (width, height) != upright:
+            shape = shape.scale(image.width / width, image.height / height)
+            shape = read_shape(*upright, shape.box, shape.polygon or None)
         marks.append(Mark(shape, region.label, accepted=not region.is_crowd))
     scaled = marks and (width, height) != upright
     return marks, f"{sizes}, so its regions were scaled." if scaled else ""
