@@ -52,6 +52,13 @@ def count_lost(result: Result) -> int:
     return result.erased + len(set(result.people) - _list_counted_people(result.study))
 
 
+def find_stale(rows: Sequence[Result] | Sequence[RegionSet]) -> set[int]:
+    """The ids of the stale ones, in one query however many there are."""
+    claims = Claim.objects.filter(slot__population__study__in={row.study_id for row in rows})
+    counted = set(claims.filter(counted=True).values_list("participant", flat=True))
+    return {r.pk for r in rows if getattr(r, "erased", 0) or not counted.issuperset(r.people)}
+
+
 def count_changes(region_set: RegionSet, study: Study) -> tuple[int, int]:
     """How many people count who are not in these objects, and how many in them no longer do."""
     counted, held = _list_counted_people(study), set(region_set.people)
