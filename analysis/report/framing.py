@@ -12,10 +12,10 @@ MARGIN = 0.06
 def frame_objects(picture: Image.Image, crop: Box | None, outlines: Sequence[Box]) -> Image.Image:
     width, height = picture.size
     if outlines:
-        picture, line = picture.copy(), max(round(max(width, height) / 110), 1)
+        picture, line = picture.copy(), max(round(max(width, height) / 160), 1)
         draw = ImageDraw.Draw(picture)
         # Yellow between black can be seen on any ground.
-        for colour, inset, thickness in (("black", 0, 2 * line), ("#ffd60a", line // 2, line)):
+        for colour, inset, thickness in (("black", 0, 4 * line), ("#ffd60a", line, 2 * line)):
             for left, top, right, bottom in outlines:
                 x, y = left * width + inset, top * height + inset
                 corner = max(right * width - inset, x), max(bottom * height - inset, y)

@@ -76,12 +76,12 @@ def match_categories(
 
 def explain_matches(matches: Mapping[str, Match]) -> Iterator[str]:
     for by, told in (
-        ("", "Matched to no concept, and so never counted as wrong"),
-        (ANCESTOR, "Not in the hierarchy, and so taken as their nearest WordNet ancestor there"),
+        ("", "Categories that match no concept are never counted as wrong"),
+        (ANCESTOR, "Categories that the hierarchy lacks count as their nearest WordNet ancestor"),
     ):
         if names := sorted({f"“{match.category}”" for match in matches.values() if match.by == by}):
-            listed = ", ".join(names[:5] + ["…"] * (len(names) > 5))
-            yield f"{told}: {count_of(len(names), 'category')} of the dataset ({listed})."
+            more = f" and {len(names) - 5:,} more" if names[5:] else ""
+            yield f"{told}: {', '.join(names[:5])}{more}."
 
 
 def _match(

@@ -24,7 +24,7 @@ def show_agreement(found: WalkFindings) -> Iterator[Block]:
     groups = found.groups
     yield Text(
         "The first two alphas ask whether people gave the same object the same concept, the second "
-        "counting a near miss in the tree as less; the published kind only compares how many "
+        "being milder on a near miss in the tree. The published kind only compares how many "
         "objects each person put in each concept, so it would not change if their answers were "
         "shuffled among the objects. Chance is 0 and full agreement is 1."
     )
@@ -94,9 +94,9 @@ def show_arms(found: WalkFindings) -> Iterator[Block]:
                 "p": "p",
             },
             rows,
-            "People are the unit: the intervals hold for other people on these same objects. The "
-            "main test is the first; the p-values are not adjusted for there being several. With "
-            f"{len(rows)} tests, Bonferroni's threshold is {format_p(0.05 / len(rows))}.",
+            "People are the unit: the intervals hold for other people on these same objects, so a "
+            "difference can be clear where the arms' own intervals overlap. The p-values are not "
+            "adjusted for there being several.",
         )
 
 

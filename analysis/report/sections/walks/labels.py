@@ -57,8 +57,8 @@ def _show_members(name: str, members: pd.DataFrame, album: Album) -> Gallery:
 
 def _show_disputes(disputed: pd.DataFrame, names: dict[str, str], album: Album) -> Iterator[Block]:
     def say_votes(votes: dict[str, int], most: int | None = None) -> str:
-        listed = [f"{count} {names[concept]}" for concept, count in votes.items()]
-        return ", ".join(listed[:most]) + ", …" * (len(listed[:most]) < len(listed))
+        listed = [f"{names[concept]}\N{NO-BREAK SPACE}({n})" for concept, n in votes.items()]
+        return ", ".join(listed[:most]) + "…" * (len(listed[:most]) < len(listed))
 
     rows = list(disputed.sort_values(["doubt", "support"], kind="stable").itertuples())
     rows.sort(key=lambda row: max(row.votes.values()) / row.people)
