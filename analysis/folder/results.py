@@ -14,8 +14,6 @@ from analysis.methods.walks import WalkFindings
 
 
 def format_results(study: StudyFolder, findings: Findings) -> str:
-    walks = findings.everyone.walks
-    walked = (*walks.study.caveats, *walks.caveats) if walks else ()
     results = {
         "format": FORMAT,
         "study": study.name,
@@ -24,7 +22,7 @@ def format_results(study: StudyFolder, findings: Findings) -> str:
         "inputs": findings.inputs,
         "design": study.design,
         **_describe(findings.everyone),
-        "caveats": [*findings.caveats, *findings.everyone.caveats, *walked],
+        "caveats": [*findings.caveats, *findings.everyone.caveats],
         "unmatched": study.unmatched,
         "name_changes": findings.names["change"].value_counts().sort_index(),
         "populations": {name: _describe(found) for name, found in findings.populations.items()},
@@ -51,7 +49,7 @@ def _describe_walks(found: WalkFindings) -> dict[str, Any]:
         single = group.single_objects and _omit(group.single_objects, "counts")
         groups[name] = _omit(group, "counts") | {"single_objects": single}
     labels = found.object_labels
-    rest = _omit(found, "study", "groups", "object_labels", "pile_names") | {
+    rest = _omit(found, "study", "groups", "object_labels", "pile_names", "caveats") | {
         "objects": len(labels),
         "disputed": labels["disputed"].sum(),
         "settled": labels["settled"].sum(),

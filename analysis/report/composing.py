@@ -1,7 +1,6 @@
 """Which sections a report has, and in what order."""
 
 from collections.abc import Iterable
-from itertools import chain
 
 from analysis.folder.reading import StudyFolder
 from analysis.methods.findings import Findings, PopulationFindings
@@ -16,16 +15,14 @@ from analysis.report.sections.questionnaire import show_questionnaire
 from analysis.report.sections.scores import show_scores
 from analysis.report.sections.summary import summarise
 from analysis.report.sections.verification import show_preference, show_random_transforms
-from analysis.report.sections.walks import list_walk_sections, summarise_walks
+from analysis.report.sections.walks import list_walk_sections
 
 
 def compose_report(study: StudyFolder, findings: Findings) -> list[Part]:
     def list_sections(found: PopulationFindings) -> dict[str, Iterable[Block]]:
         pooled = found is findings.everyone
         return {
-            "Findings": chain(
-                summarise_walks(found, findings), summarise(found, findings, study.unmatched)
-            ),
+            "Findings": summarise(found, findings, study.unmatched),
             **list_walk_sections(found.walks, study, pooled=pooled),
             "People's categories": show_categories(found, pictured=bool(study.pictures)),
             "The populations compared": compare_populations(findings) if pooled else (),

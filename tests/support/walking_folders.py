@@ -79,11 +79,12 @@ def simulate_walks(*, images=36, people=6, slips=0.02, label_slips=0.3, seed=0):
         for part, (box, held) in enumerate(zip(boxes, shown[image], strict=True), 1):
             rows["objects"].append((image, str(part), *box))
             truths[image, str(part)] = TRUTHS[held]
-    for who in [f"{arm}{n}" for arm in "dl" for n in range(people)] + ["e0", "e1"]:
-        rows["participants"].append((who, "", "", "simulated" + " expert" * (who[0] == "e")))
-        care, piles = rng.uniform(0.5, 1.5) * (who[0] != "e"), set()
+    for number, group in enumerate("d" * people + "l" * people + "ee"):
+        who = f"walker-{group}{number}"
+        rows["participants"].append((who, "", "", "simulated" + " expert" * (group == "e")))
+        care, piles = rng.uniform(0.5, 1.5) * (group != "e"), set()
         for (image, part), truth in truths.items():
-            if who[0] == "l":
+            if group == "l":
                 slipped = rng.random() < care * label_slips
                 end = rng.choice([concept.id for concept in tree]) if slipped else truth
                 rows["walks"].append((who, image, end, part, "labels", rng.uniform(2, 5)))

@@ -48,6 +48,7 @@ def analyse_population(
     if len(tables.walks):
         report("Comparing walks")
         walks = analyse_walks(set(tables.walks["participant"]), edits)
+        caveats += walks.caveats if walks else ()
 
     report("Clustering")
     count = settings.clusters or find_cluster_count(edits)

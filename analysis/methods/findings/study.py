@@ -83,6 +83,7 @@ def analyse_tables(
     tables = replace(tables, preference=_recall_labels(tables.preference, members, populations))
     everyone = analyse(tables, names, pooled_edits, settings, report=report)
     populations |= dict.fromkeys(alone, everyone)
+    caveats += everyone.walks.study.caveats if everyone.walks else ()
 
     findings = Findings(settings, inputs, everyone, names, populations)
     if len(tables.questionnaire):

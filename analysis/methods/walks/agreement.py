@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import sparse
 from analysis.methods.scoring.agreement import Ballots
 from analysis.methods.scoring.intervals import Interval, divide, draw_weights, find_interval
 from analysis.methods.walks.concepts import Concepts
+from analysis.methods.walks.jackknife import Spread, leave_out
 from annotation.hierarchy.tree import DISCHARGED
 
 # Takes the weights of the objects and of the people, in sorted order, a column per weighting.
@@ -60,6 +62,10 @@ class Walks:
             self.measures["alpha_in_tree"] = self._measure_in_tree
         self.measures["alpha_over_counts"] = self._measure_over_counts
 
+    def spread(self, name: str) -> Spread:
+        objects, people = self.sizes
+        return leave_out(partial(self.measures[name], np.ones((objects, 1))), people, self.rows)
+
     def _measure_in_tree(self, objects: np.ndarray, people: np.ndarray) -> np.ndarray:
         """Two answers differ by the edges between them: those that just one of them passed."""
         passes, seen_by = self._passes, self._ends.seen_by
@@ -74,10 +80,11 @@ class Walks:
 
     def _measure_over_counts(self, objects: np.ndarray, people: np.ndarray) -> np.ndarray:
         tables = (self._to_counts @ objects).T.astype(int).reshape(-1, len(people), self._concepts)
-        return np.array(list(map(measure_ordinal_alpha, tables, people.T)))
+        tables = np.broadcast_to(tables, (people.shape[1], *tables.shape[1:]))
+        return np.array(list(map(_measure_ordinal_alpha, tables, people.T)))
 
 
-def measure_ordinal_alpha(counts: np.ndarray, weights: np.ndarray) -> float:
+def _measure_ordinal_alpha(counts: np.ndarray, weights: np.ndarray) -> float:
     """Rows are people and columns are units. Ordinal alpha is interval alpha of the mid-ranks."""
     frequencies = np.bincount(counts.ravel(), np.repeat(weights, counts.shape[1]))
     people = weights.sum()
@@ -92,9 +99,8 @@ def measure_ordinal_alpha(counts: np.ndarray, weights: np.ndarray) -> float:
 
 def measure_agreement(walks: pd.DataFrame, concepts: Concepts, seed: int) -> Agreement:
     ready = Walks(walks, concepts)
-    once = [np.ones((size, 1)) for size in ready.sizes]
-    alphas = {name: float(measure(*once)[0]) for name, measure in ready.measures.items()}
-    alphas = {name: alpha for name, alpha in alphas.items() if np.isfinite(alpha)}
+    spreads = {name: ready.spread(name) for name in ready.measures}
+    alphas = {name: spread.value for name, spread in spreads.items() if np.isfinite(spread.value)}
     blocks = [
         {name: ready.measures[name](*weights) for name in alphas}
         for weights in draw_weights(ready.sizes, ready.rows, seed)
@@ -104,7 +110,7 @@ def measure_agreement(walks: pd.DataFrame, concepts: Concepts, seed: int) -> Agr
         resampled = np.concatenate([block[name] for block in blocks])
         # Where every resample is the same, an interval of no width would claim certainty.
         if len(np.unique(resampled[np.isfinite(resampled)].round(9))) > 1:
-            intervals[name] = find_interval(alpha, resampled, lowest=-1.0)
+            intervals[name] = spreads[name].widen(find_interval(alpha, resampled, -1.0), -1.0)
     counts: dict[str, dict[str, int]] = {}
     for (person, concept), count in walks.groupby(["participant", "concept"]).size().items():
         counts.setdefault(person, {})[concept] = int(count)

@@ -35,6 +35,7 @@ class WalkFindings:
     """`reference` is `experts`, `dataset` or None. `majority` scores the differentia arm's vote."""
 
     study: WalkStudy
+    participants: int
     groups: dict[str, Group]
     differences: dict[str, Difference]
     reference: str | None
@@ -80,6 +81,7 @@ def analyse_walks(
     pile_names = pile_names[pile_names["participant"].isin(participants)]
     return WalkFindings(
         study=study,
+        participants=walks["participant"].nunique(),
         groups=groups,
         differences=compare_arms(own[DIFFERENTIA], own[LABELS], concepts) if both else {},
         reference=reference if any(group.scores for group in groups.values()) else None,

@@ -7,13 +7,12 @@ import pandas as pd
 from analysis.methods.layouts import DIFFERENTIA, EXPERTS, LABELS
 from analysis.methods.scoring.wording import count_of
 from analysis.methods.walks.agreement import Agreement
-from analysis.methods.walks.arms import FEWEST_PEOPLE
+from analysis.methods.walks.jackknife import FEWEST_PEOPLE
 from annotation.hierarchy.tree import DISCHARGED
 
 NAMES = {DIFFERENTIA: "the differentia arm", LABELS: "the label arm", EXPERTS: "the experts"}
 # Below this share of objects in common, two people or two arms did not do the same job.
 SAME_OBJECTS = 0.9
-FEW_PEOPLE = 5
 
 
 def explain_findings(
@@ -38,11 +37,8 @@ def _explain_agreement(name: str, found: Agreement, experts: bool) -> Iterator[s
         yield f"Agreement can't be measured for {name}: no two of them saw the same object."
     elif found.alpha is None:
         yield f"Alpha is undefined for {name}: on shared objects, every answer is the same concept."
-    elif found.participants < FEW_PEOPLE and not experts:
-        yield (
-            f"With {found.participants} people in {name}, its intervals may be too narrow to hold "
-            "for others."
-        )
+    elif found.participants < FEWEST_PEOPLE and not experts:
+        yield f"With two people in {name}, its intervals hold for those two and not for others."
     if found.alpha_over_counts is not None and found.coverage < SAME_OBJECTS:
         yield (
             f"The published kind of alpha means little for {name}: it compares people's counts "

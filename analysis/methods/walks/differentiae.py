@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from analysis.methods.scoring.intervals import Interval, find_wilson_interval
 from analysis.methods.walks.concepts import Concepts
 from analysis.methods.walks.questions import WALK, count_answers
-from annotation.hierarchy.walk import ANSWERS, NO, UNSURE, YES
+from annotation.hierarchy.walk import NO, UNSURE, YES
 
 EXAMPLES = 6
 
@@ -53,7 +54,7 @@ def rank_differentiae(
     recorded = answers[answers["recorded"]].groupby("concept")["n"].sum()
     seconds = steps.groupby("concept")["seconds"].median().dropna()
     counts = answers.groupby(["concept", "key", "answer"])["n"].sum().unstack(fill_value=0)
-    counts = counts.reindex(columns=list(ANSWERS), fill_value=0)
+    counts = counts.reindex(columns=[YES, NO, UNSURE], fill_value=0)
     questions = [
         _describe(concept, own.droplevel(0), int(recorded.get(concept, 0)), seconds.get(concept))
         for concept, own in counts.groupby("concept")
@@ -64,13 +65,13 @@ def rank_differentiae(
 
 
 def _describe(concept: str, counts: pd.DataFrame, recorded: int, seconds: float | None) -> Question:
-    asked = counts.sum(axis=1)
-    divided = (2 * counts[YES] * (asked - counts[YES]) / (asked * (asked - 1)))[asked > 1]
+    yes, no, unsure = counts.to_numpy().T
+    asked = yes + no + unsure
+    divided = (2 * yes * (asked - yes))[asked > 1] / (asked * (asked - 1))[asked > 1]
     disagreement = float(divided.mean()) if len(divided) else None
-    # The size of the minority, so that three against three comes before one against one.
-    minority = counts[YES].clip(upper=counts[NO] + counts[UNSURE])
-    order = pd.DataFrame({"minority": minority, "unsure": counts[UNSURE]})
-    order = order[order.any(axis=1)].sort_values(list(order), ascending=False, kind="stable")
+    # By the size of the minority, so that three against three comes before one against one.
+    minority = np.minimum(yes, no + unsure)
+    worst = [at for at in np.lexsort((-unsure, -minority))[:EXAMPLES] if minority[at] or unsure[at]]
     return Question(
         concept=concept,
         asked=int(asked.sum()),
@@ -78,8 +79,10 @@ def _describe(concept: str, counts: pd.DataFrame, recorded: int, seconds: float 
         split=int((divided > 0).sum()),
         disagreement=disagreement,
         interval=None if disagreement is None else find_wilson_interval(disagreement, len(divided)),
-        yes=float(counts[YES].sum() / asked.sum()),
-        unsure=float(counts[UNSURE].sum() / recorded) if recorded else None,
+        yes=float(yes.sum() / asked.sum()),
+        unsure=float(unsure.sum() / recorded) if recorded else None,
         median_seconds=None if seconds is None else float(seconds),
-        examples=tuple(Split(key, *map(int, counts.loc[key])) for key in order.index[:EXAMPLES]),
+        examples=tuple(
+            Split(counts.index[at], int(yes[at]), int(no[at]), int(unsure[at])) for at in worst
+        ),
     )

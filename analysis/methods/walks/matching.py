@@ -8,7 +8,6 @@ from typing import Protocol
 
 import pandas as pd
 
-from analysis.methods.scoring.wording import count_of
 from analysis.methods.walks.concepts import MISPLACED, RESTRICTED, Concepts
 from annotation.hierarchy.tree import DISCHARGED, Tree
 

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from analysis.methods.scoring.intervals import Interval, divide, draw_weights, find_share_interval
 from analysis.methods.walks.concepts import CORRECT, RELATIONS
+from analysis.methods.walks.jackknife import leave_out_of_ratio
 from analysis.methods.walks.preparing import WalkStudy
 
 
@@ -56,5 +57,9 @@ def score_answers(answers: pd.DataFrame, *, in_tree: bool, seed: int) -> Scores 
     )
     resampled = dict(zip(RELATIONS, divide(sums, sums.sum(axis=0)), strict=True))
     shares = {r: float(hits[r].mean()) for r in (RELATIONS if in_tree else [CORRECT])}
-    intervals = {r: find_share_interval(shares[r], resampled[r], len(answers)) for r in shares}
+    intervals = {}
+    for relation, share in shares.items():
+        spread = leave_out_of_ratio(np.bincount(person, hits[relation]), np.bincount(person))
+        interval = find_share_interval(share, resampled[relation], len(answers))
+        intervals[relation] = spread.widen(interval, 0.0)
     return Scores(len(answers), sizes[0], shares, intervals)

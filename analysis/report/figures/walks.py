@@ -66,7 +66,7 @@ def draw_disagreement(rows: Sequence[tuple[str, Estimate, float | None]]) -> Fig
         axes.set(title=title, xlim=(0, max(axes.get_xlim()[1], 0.05)))
         axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
-        _list_rows(axes, [shorten(wording, 40) for wording, *_ in rows])
+        _list_rows(axes, [shorten(wording, 50) for wording, *_ in rows])
     return figure
 
 

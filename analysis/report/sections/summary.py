@@ -10,6 +10,7 @@ from analysis.methods.scoring.wording import count_of
 from analysis.methods.transform import Flow, Transform
 from analysis.report.blocks import Block, Caveats, Figure, Fold, Points
 from analysis.report.figures.flow import draw_flows
+from analysis.report.sections.walks.summary import tell_walks
 from analysis.report.wording import (
     format_number,
     format_share,
@@ -35,6 +36,7 @@ def summarise(
     yield Points(
         [
             *(_tell_populations(findings) if pooled else ()),
+            *tell_walks(found, findings),
             *_tell_transform(found, findings.inputs.simulated_participants >= found.participants),
             *_tell_people(found),
             *(

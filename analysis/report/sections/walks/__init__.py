@@ -13,9 +13,6 @@ from analysis.report.sections.walks.labels import show_labels
 from analysis.report.sections.walks.pictures import Album
 from analysis.report.sections.walks.piles import show_piles
 from analysis.report.sections.walks.scores import show_scores
-from analysis.report.sections.walks.summary import summarise_walks
-
-__all__ = ["list_walk_sections", "summarise_walks"]
 
 
 def list_walk_sections(

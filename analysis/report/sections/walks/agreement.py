@@ -12,7 +12,6 @@ from analysis.methods.walks.caveats import SAME_OBJECTS
 from analysis.report.blocks import Block, ColumnKind, Estimate, Figure, Fold, Table, Text
 from analysis.report.figures.walks import draw_alphas
 from analysis.report.sections.walks.wording import ALPHAS, TITLES
-from analysis.report.wording import format_p
 
 FIGURES = ALPHAS | {
     "correct": "Correct answers, per cent",

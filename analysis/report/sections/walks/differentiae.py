@@ -31,7 +31,11 @@ def show_differentiae(found: WalkFindings, album: Album) -> Iterator[Block]:
     )
     if measured := [q for q in questions if q.disagreement is not None]:
         rows = [
-            (wordings[q.concept], Estimate(q.disagreement, q.interval), q.unsure)
+            (
+                f"{names[q.concept]}: {wordings[q.concept]}",
+                Estimate(q.disagreement, q.interval),
+                q.unsure,
+            )
             for q in measured[:DRAWN]
         ]
         which = "The differentiae" if len(rows) == len(measured) else f"The {DRAWN} differentiae"
@@ -40,7 +44,7 @@ def show_differentiae(found: WalkFindings, album: Album) -> Iterator[Block]:
     galleries = [
         Gallery(
             f"{quote(wordings[question.concept])} ({names[question.concept]})",
-            [album.show_object(s.key, _say_split(s), s.key) for s in question.examples],
+            [album.show_object(s.key, _say_split(s)) for s in question.examples],
             [_say_question(question)],
         )
         for question in [question for question in questions if question.examples][:GALLERIES]

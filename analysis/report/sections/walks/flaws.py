@@ -35,7 +35,14 @@ def show_flaws(found: WalkFindings, album: Album) -> Iterator[Block]:
     kinds, study = found.flaws.kinds, found.study
     if not kinds:
         return
-    yield Text(" ".join(["An image can have several flaws.", *_tell_judges(found)]))
+    yield Text(
+        " ".join(
+            [
+                "An image can have several flaws. Under each picture is its label in the dataset.",
+                *_tell_judges(found),
+            ]
+        )
+    )
     shares = {kind: len(flaw.images) / flaw.of for kind, flaw in kinds.items()}
     yield Table(
         "flaws",
@@ -57,7 +64,7 @@ def show_flaws(found: WalkFindings, album: Album) -> Iterator[Block]:
             )
             for kind, flaw in kinds.items()
         ],
-        "Each share is of the images on which that flaw could be told, and the last three leave "
+        "Each share is of the images on which that flaw could be told, and the SOI kinds leave "
         "out images with several objects. A label is ambiguous if it can name several things in "
         "a picture, by WordNet or the hierarchy, or if another category means the same."
         + " No objects were marked, so MOI is not known."

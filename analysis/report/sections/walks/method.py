@@ -33,7 +33,7 @@ def tell_walk_method(findings: Findings) -> Iterator[str]:
         f"{group.participants:,} {TASKS[name]} ({count_of(group.answers, 'answer')})"
         for name, group in found.groups.items()
     )
-    yield f"Of {say_people(findings.everyone.respondents['walks'])}, {'; '.join(tasks)}."
+    yield f"Of {say_people(found.participants)}, {'; '.join(tasks)}."
     if findings.walks_alone and inputs.simulated_participants:
         yield f"The answers of {say_people(inputs.simulated_participants)} were simulated."
     if findings.walks_alone and inputs.left_out:
@@ -48,15 +48,18 @@ def tell_walk_method(findings: Findings) -> Iterator[str]:
 
 def _tell_statistics(found: WalkFindings) -> Iterator[str]:
     if any(group.alpha is not None for group in found.groups.values()):
-        edges = " with the number of edges between two concepts as their difference,"
+        edges = ", the same with the edges between two concepts as their difference,"
         yield (
-            "Agreement is Krippendorff's alpha: nominal over objects,"
-            f"{edges if found.study.concepts.tree else ''} and, as published, ordinal over each "
-            "person's counts per concept."
+            "We give Krippendorff's nominal alpha over objects"
+            f"{edges if found.study.concepts.tree else ''} and, as published, ordinal alpha over "
+            "each person's counts per concept."
         )
     if found.reference:
         yield f"Answers were scored against {REFERENCES[found.reference]}."
     if any(group.intervals or group.scores for group in found.groups.values()):
-        yield "A group's intervals are 95%, from resampling objects and participants."
+        yield (
+            "A group's 95% intervals come from resampling objects and participants, widened to "
+            "those of a jackknife over participants."
+        )
     if any(gap.interval for gap in found.differences.values()):
         yield "The arms were compared by Welch's t-test, with a jackknife over participants."

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from analysis.methods.findings import Findings, PopulationFindings
 from analysis.methods.layouts import DIFFERENTIA, EXPERTS, LABELS
+from analysis.methods.scoring.intervals import find_wilson_interval
 from analysis.methods.scoring.wording import count_of
 from analysis.methods.walks import WalkFindings
 from analysis.methods.walks.caveats import NAMES
-from analysis.report.blocks import Block, Caveats, Points
 from analysis.report.sections.walks.flaws import FLAWS
 from analysis.report.sections.walks.wording import REFERENCES, name_concepts, say_number
 from analysis.report.wording import format_share, quote, say_list, say_p, say_people, say_share
@@ -16,23 +16,19 @@ from annotation.hierarchy.tree import DISCHARGED
 PLACES = {name: f"{'among' if name == EXPERTS else 'in'} {NAMES[name]}" for name in NAMES}
 
 
-def summarise_walks(population: PopulationFindings, findings: Findings) -> Iterator[Block]:
-    found, pooled = population.walks, population is findings.everyone
+def tell_walks(population: PopulationFindings, findings: Findings) -> Iterator[str]:
+    found = population.walks
     if found is None:
         return
     simulated = findings.inputs.simulated_participants >= findings.everyone.participants
-    yield Points(
-        [
-            _tell_result(found, say_people(population.respondents["walks"], simulated)),
-            *_tell_agreement(found),
-            *_tell_scores(found),
-            *_tell_differentiae(found),
-            *(_tell_flaws(found) if pooled else ()),
-            *_tell_cost(found),
-            *_tell_piles(found),
-        ]
-    )
-    yield Caveats([*(found.study.caveats if pooled else ()), *found.caveats])
+    yield _tell_result(found, say_people(found.participants, simulated))
+    yield from _tell_agreement(found)
+    yield from _tell_scores(found)
+    yield from _tell_differentiae(found)
+    if population is findings.everyone:
+        yield from _tell_flaws(found)
+    yield from _tell_cost(found)
+    yield from _tell_piles(found)
 
 
 def _tell_result(found: WalkFindings, people: str) -> str:
@@ -94,10 +90,10 @@ def _tell_differentiae(found: WalkFindings) -> Iterator[str]:
             f"answer it differently {format_share(first.disagreement, 0)} of the time."
         )
     if unsure := [question for question in found.differentiae if question.unsure]:
-        # By number and not by share, or a question that was asked once could lead.
-        most = max(unsure, key=lambda question: (question.unsure or 0) * question.asked)
+        # By the plain share, a question that was asked once could lead.
+        most = max(unsure, key=lambda q: find_wilson_interval(q.unsure or 0, q.asked).low)
         yield (
-            f"“Can't tell” was said most to {say(most.concept)}: {format_share(most.unsure, 0)} "
+            f"“Can't tell” is most common for {say(most.concept)}: {format_share(most.unsure, 0)} "
             "of its answers."
         )
 
@@ -109,7 +105,10 @@ def _tell_flaws(found: WalkFindings) -> Iterator[str]:
         if flaw.images
     ]
     if flaws:
-        yield f"Flaws in the dataset's images: {'; '.join(flaws)}."
+        doubt = " Labels are judged by the crowd, which can be wrong too."
+        yield f"Flaws in the dataset's images: {'; '.join(flaws)}." + doubt * (
+            "crowd" in found.flaws.judges
+        )
     elif "MI" in found.flaws.kinds:
         yield "These answers show no flaw in the dataset."
 
@@ -131,4 +130,4 @@ def _tell_piles(found: WalkFindings) -> Iterator[str]:
     if piles := [pile for pile in found.piles if pile.concept != DISCHARGED]:
         named = sum(pile.people for pile in piles)
         share = format_share(sum(pile.as_labelled for pile in piles) / named, 0)
-        yield f"Asked to name {count_of(named, 'pile')}, people gave {share} the concept's label."
+        yield f"Asked to name {count_of(named, 'pile')}, people used the label for {share}."

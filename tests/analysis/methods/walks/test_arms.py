@@ -1,0 +1,30 @@
+import pytest
+from scipy import stats
+
+from tests.support.walking_folders import find_walks, list_walks
+
+PACES = {"differentia": [5.0, 7.5, 6.0, 9.0], "labels": [3.0, 3.5, 4.5]}
+
+
+@pytest.mark.parametrize("objects", [1, 50])
+def test_the_arms_are_compared_by_welch_s_test_on_people_however_many_answers_they_give(objects):
+    walks = [
+        (f"{arm}{person}", str(image), "koto", "", arm, seconds)
+        for arm, paces in PACES.items()
+        for person, seconds in enumerate(paces)
+        for image in range(objects)
+    ]
+    found = find_walks(walks=walks).differences["typical_seconds"]
+    welch = stats.ttest_ind(*PACES.values(), equal_var=False)
+    assert found.p_value == pytest.approx(welch.pvalue)
+    assert (found.interval.low, found.interval.high) == pytest.approx(welch.confidence_interval())
+
+
+def test_one_careless_person_is_no_proof_that_an_arm_is_worse():
+    careful, careless = "koto keys wind " * 8, "keys wind koto " * 8
+    walks = list_walks(*[careful] * 4) + list_walks(
+        *[careful] * 3, careless, arm="labels", prefix="l"
+    )
+    found = find_walks(walks=walks).differences["alpha"]
+    assert found.difference > 0.7
+    assert found.p_value > 0.3
