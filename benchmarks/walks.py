@@ -1,6 +1,6 @@
 """How often the intervals on walks miss, in simulated studies whose truth is known.
 
-python -m benchmarks.walks
+Run it with `.venv/bin/python -m benchmarks.walks`.
 """
 
 import numpy as np

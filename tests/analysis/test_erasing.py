@@ -8,6 +8,7 @@ from annotation.recruitment.decisions import decide, withdraw
 from annotation.recruitment.models import Answer, Participant
 from tests.support.jobs import run_jobs
 from tests.support.researching import make_answered_study, make_researcher
+from tests.support.walking import answer_walks, make_walk_study
 
 pytestmark = pytest.mark.django_db
 OWN_WORDS = "my nieghbour zebedee"
@@ -46,6 +47,21 @@ def test_someone_who_is_gone_leaves_no_trace_in_stored_results(study, leave):
     assert count_lost(result) == 1
     run_jobs()
     assert [(r.participants, count_lost(r)) for r in study.results.all()] == [(5, 0), (6, 1)]
+
+
+def test_an_erased_walker_leaves_no_trace_in_stored_results():
+    study = make_walk_study(make_researcher()[1], observations=3, piles=True)
+    answer_walks(study)
+    person = Participant.objects.first()
+    for answer in Answer.objects.filter(participant=person, item__task__kind="piles"):
+        Answer.objects.filter(pk=answer.pk).update(value=answer.value | {"label": OWN_WORDS})
+    start_analysis(study)
+    run_jobs()
+    result = study.results.get()
+    assert find_traces(result, person.pseudonym) == {"concept-counts.csv", "pile-names.csv"}
+    erase_everywhere(person)
+    assert find_traces(result, person.pseudonym) == set()
+    assert result.read_file("pile-names.csv").count(b"\n") > 1
 
 
 def test_an_exclusion_makes_a_result_stale_until_it_is_reversed(study):

@@ -29,7 +29,7 @@ class Spread:
         return Interval(self.value - reach, self.value + reach)
 
     def widen(self, resampled: Interval, lowest: float) -> Interval:
-        """Resamples of a few people vary too little: alone, they missed one time in five."""
+        """Resamples of a few people vary too little, so their interval alone would often miss."""
         joined = join_intervals(resampled, self.interval or resampled)
         return Interval(max(joined.low, lowest), min(joined.high, 1.0))
 

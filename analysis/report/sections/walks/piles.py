@@ -22,7 +22,7 @@ def show_piles(found: WalkFindings) -> Iterator[Block]:
             "Concept": "text",
             "People": "count",
             "Gave its label": "share",
-            "No name": "share",
+            "No known word": "share",
             "A name of their own": "share",
             "Names, cleaned": "text",
         },

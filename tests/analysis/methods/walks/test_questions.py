@@ -80,7 +80,7 @@ def test_a_long_pause_moves_the_mean_and_not_the_typical_seconds():
 
 
 def test_pile_names_are_cleaned_and_one_person_s_own_words_are_withheld():
-    typed = ["Kotos", "japanese zither", "idk", "Harp", "a harp", "biwa"]
+    typed = ["Kotos", "japanese zither", "idk", "Harp", "a harp", "lyre"]
     piles = [(f"p{n}", "koto", name) for n, name in enumerate(typed, 1)]
     (pile,) = find_walks(walks=list_walks(*["koto"] * 6), piles=piles).piles
     assert astuple(pile) == ("koto", 6, 2, 1, 1, {"harp": 2, "japanese zither": 1, "koto": 1})
