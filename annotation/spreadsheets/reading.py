@@ -97,7 +97,9 @@ def _list_readings(name: str, content: bytes) -> Iterable[Iterator[Row]]:
     if name.casefold().endswith(".xlsx"):
         return _read_sheets(name, content)
     encodings = ["utf_8", "utf_16", "cp1252"]
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
+    readings = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1)
+    # Left to choose, it takes some valid UTF-8 in mixed scripts for Windows-1252.
+    decoded = next((r for r in readings if "utf_8" in r.could_be_from_charset), readings.best())
     if decoded is None:
         raise TableError(f"{name} is not text that can be read. Save it as “CSV UTF-8”.")
     text = unicodedata.normalize("NFC", str(decoded))

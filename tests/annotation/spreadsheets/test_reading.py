@@ -98,3 +98,9 @@ def test_a_missing_number_is_not_zero():
 def test_refuses_what_is_no_plain_number(cell):
     with pytest.raises(TableError, match=r"a\.csv, line 2: seconds is"):
         read_number("a.csv", 2, "seconds", cell)
+
+
+def test_valid_utf8_is_never_taken_for_another_encoding():
+    rows = [["1", "薄妇涟函薄妇涟函薄妇"], ["2", "guitare à cordes"]]
+    rows += [[str(number), "an instrument made to be played"] for number in range(3, 6)]
+    assert read("image,category\n" + "".join(f"{a},{b}\n" for a, b in rows)) == rows
