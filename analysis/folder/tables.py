@@ -80,6 +80,9 @@ def _read_table(name: str, path: Path) -> pd.DataFrame:
         table[column] = table[column].map({cell: _fold(cell) for cell in table[column].unique()})
     if "arm" in table:
         table["arm"] = table["arm"].replace("", DIFFERENTIA)
+    if "object" in table:
+        # pandas writes 1.0 in a column with gaps, which would double another table's object 1.
+        table["object"] = table["object"].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     _refuse(path.name, _find_problems(table))
     for column in layout.numeric:
         table[column] = [read_number(path.name, n, column, c) for n, c in table[column].items()]

@@ -129,6 +129,13 @@ def test_a_gallery_shows_the_object_and_not_the_rest_of_its_picture(tmp_path):
     assert reddest < 20 < 235 < least_blue
 
 
+def test_an_object_written_with_a_decimal_point_is_the_same_object(tmp_path):
+    walks = [("p", "a", "koto", "1.0", "", None)]
+    folder = write_walks(tmp_path, walks, objects=[("a", "1", 0, 0, 1, 1)])
+    flaws = analyze(folder, tmp_path / "out").results["vtelos"]["flaws"]["kinds"]
+    assert flaws["MOI"] == {"images": [], "of": 1}
+
+
 def test_a_folder_of_both_kinds_gets_both_analyses(tmp_path):
     naming = answer_letters("cat cat dog", "cat cat dog")[1:]
     found = analyze(write_walks(tmp_path, list_walks("koto keys"), naming=naming), tmp_path / "out")

@@ -60,9 +60,9 @@ def _tabulate(name: str, caption: str, groups: Mapping[str, Agreement]) -> Table
     return Table(
         name,
         caption,
-        {"Group": "text", **sizes, **dict.fromkeys(ALPHAS.values(), "number")},
+        {"Group": "text", **dict.fromkeys(ALPHAS.values(), "number"), **sizes},
         [
-            (TITLES[name], g.participants, g.objects, g.paired, *(_estimate(g, a) for a in ALPHAS))
+            (TITLES[name], *(_estimate(g, a) for a in ALPHAS), g.participants, g.objects, g.paired)
             for name, g in groups.items()
         ],
         f"People saw different objects ({', '.join(apart)}), so their counts would differ even if "

@@ -25,17 +25,16 @@ def show_scores(found: WalkFindings) -> Iterator[Block]:
         )
         shares = {title: scores.shares for title, scores in scored.items()}
         yield Figure("relations", f"Answers against {against}.", partial(draw_relations, shares))
-    columns: dict[str, ColumnKind] = {"Group": "text", "Answers": "count", "Objects": "count"}
+    columns: dict[str, ColumnKind] = dict.fromkeys(map(str.capitalize, relations), "share")
     yield Table(
         "relations",
         f"Answers against {against}, with 95% intervals.",
-        columns | dict.fromkeys(map(str.capitalize, relations), "share"),
+        {"Group": "text", **columns, "Answers": "count", "Objects": "count"},
         [
             (
                 title,
-                s.answers,
-                s.objects,
                 *(Estimate(s.shares[r], s.intervals[r]) for r in relations),
+                *(s.answers, s.objects),
             )
             for title, s in scored.items()
         ],
