@@ -4,7 +4,9 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from django.conf import settings
 
@@ -27,7 +29,9 @@ from annotation.studies.plans import Plan
 from crtstudy.demo import DEMO_USER
 from crtstudy.demo.crowd import simulate_crowd
 from crtstudy.demo.pictures import KINDS, write_pictures
+from crtstudy.demo.scenes import CONCEPTS, write_scenes
 from crtstudy.demo.vocabulary import INSTRUMENTS, Words, derive_words
+from crtstudy.demo.vtelos import build_vtelos
 from crtstudy.services import Services
 from inference.availability import DEFAULT_MODEL
 from inference.evaluating import start_evaluation
@@ -36,6 +40,8 @@ from jobs.queueing import list_jobs
 
 PICTURES_PER_KIND = 16
 FREE_SLOTS = 4
+
+Truth = TypeVar("Truth")
 
 
 class Demo:
@@ -57,9 +63,11 @@ class Demo:
             return study
         self._say("Getting WordNet…")
         ensure_wordnet()
-        dataset = (
-            self._import_drawn() if images is None else self._import(images, images.resolve().name)
-        )
+        if images is None:
+            draw = partial(write_pictures, per_kind=PICTURES_PER_KIND, seed=0)
+            dataset, _ = self._import_drawn("Drawn instruments", draw, KINDS)
+        else:
+            dataset = self._import(images, images.resolve().name)
         study = self._launch(
             dataset, f"{dataset.name[:150]} (simulated crowd)", ["everyone"], Plan()
         )
@@ -76,7 +84,13 @@ class Demo:
         return study
 
     def build_further(self, first: Study) -> None:
-        """Two more studies of the drawn pictures, whose jobs finish while the site is up."""
+        """More studies of drawn pictures, whose jobs finish while the site is up."""
+        if not self._recall("vtelos"):
+            self._say("Adding a vTelos study…")
+            dataset, truth = self._import_drawn(
+                "Drawn scenes", partial(write_scenes, seed=0), CONCEPTS
+            )
+            self._remember("vtelos", build_vtelos(dataset, truth, self._wait))
         if self._recall("further"):
             return
         self._say("Adding a preference follow-up and a study of two populations…")
@@ -98,14 +112,16 @@ class Demo:
         unused = population.participants.filter(state=Participant.State.INVITED).first()
         return unused or create_links(population, 1)[0]
 
-    def _import_drawn(self) -> Dataset:
+    def _import_drawn(
+        self, name: str, draw: Callable[[Path], Truth], concepts: Mapping[str, str]
+    ) -> tuple[Dataset, Truth]:
         self._say("Drawing the pictures…")
         with tempfile.TemporaryDirectory(dir=settings.HOME) as scratch:
-            write_pictures(Path(scratch), PICTURES_PER_KIND, seed=0)
-            dataset = self._import(Path(scratch), "Drawn instruments")
-        for kind, concept in KINDS.items():
-            dataset.categories.filter(name=kind).update(concept=concept)
-        return dataset
+            truth = draw(Path(scratch))
+            dataset = self._import(Path(scratch), name)
+        for category, concept in concepts.items():
+            dataset.categories.filter(name=category).update(concept=concept)
+        return dataset, truth
 
     def _import(self, folder: Path, name: str) -> Dataset:
         dataset = start_folder_import(self._team, name[:200], folder)
