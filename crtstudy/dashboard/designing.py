@@ -11,9 +11,14 @@ from annotation.studies.models import Study
 from annotation.studies.plans import Plan
 from crtstudy.dashboard.pages import Request, page, read_form, submit
 from crtstudy.dashboard.pilots import run_pilot_form
-from crtstudy.dashboard.plan_form import PlanForm, make_population_forms
+from crtstudy.dashboard.plan_form import EVERYONE, PlanForm, make_population_forms
 from crtstudy.dashboard.regions.designing import run_localisation_form
 from crtstudy.dashboard.walks.designing import run_walk_form
+
+
+@page(Dataset)
+def offer_kinds(request: Request, dataset: Dataset) -> HttpResponse:
+    return render(request, "dashboard/kinds.html", {"dataset": dataset})
 
 
 @page(Dataset)
@@ -37,7 +42,7 @@ def _run_form(request: Request, study: Study) -> HttpResponse:
     dataset, data = study.require_dataset(), read_form(request)
     earlier = dict(study.populations.values_list("name", "language")) if study.pk else {}
     form = PlanForm(dataset, data, Plan.from_json(study.plan), name=study.name, seed=study.seed)
-    populations = make_population_forms(data, earlier or {"everyone": "en"})
+    populations = make_population_forms(data, earlier or EVERYONE)
 
     @transaction.atomic
     def save() -> None:

@@ -11,7 +11,7 @@ from annotation.recruitment.pilots import MAX_PEOPLE, create_pilot_study, size_p
 from annotation.studies.lifecycle import revise_study
 from annotation.studies.models import Study
 from crtstudy.dashboard.pages import Request, page, read_form, submit
-from crtstudy.dashboard.plan_form import make_population_forms
+from crtstudy.dashboard.plan_form import EVERYONE, make_population_forms
 
 
 class PilotForm(forms.Form):
@@ -33,7 +33,7 @@ def run_pilot_form(request: Request, study: Study) -> HttpResponse:
     earlier = dict(study.populations.values_list("name", "language")) if study.pk else {}
     initial = {"name": study.name, "people": (study.design or {}).get("participants")}
     form = PilotForm(read_form(request), initial=initial)
-    populations = make_population_forms(read_form(request), earlier or {"everyone": "en"})
+    populations = make_population_forms(read_form(request), earlier or EVERYONE)
 
     @transaction.atomic
     def save() -> None:

@@ -11,6 +11,7 @@ from annotation.datasets.models import Dataset
 from annotation.studies.plans import Plan
 
 LARGEST = 1_000_000
+EVERYONE = {"everyone": "en"}
 
 
 def _count(label: str, help_text: str, *, required: bool = True) -> forms.IntegerField:

@@ -24,6 +24,7 @@ app_name = "dashboard"
 dataset_patterns = [
     path("", datasets.show_dataset, name="dataset"),
     path("images/<uuid:key>", datasets.send_thumbnail, name="thumbnail"),
+    path("kinds/", designing.offer_kinds, name="kinds"),
     path("new-study/", designing.start_study, name="new-study"),
     path("delete", datasets.delete, name="delete-dataset"),
 ]

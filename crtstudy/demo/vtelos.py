@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from annotation.regions.studies import create_localisation_study
-
 from analysis.versions import start_analysis
 from annotation.datasets.models import Dataset
 from annotation.hierarchy.instruments import create_example
+from annotation.regions.studies import create_localisation_study
 from annotation.studies.lifecycle import change_state
 from annotation.studies.models import Item, Study
 from annotation.walks.lifecycle import create_walk_study
@@ -32,8 +31,8 @@ PLACES = {
     "sax": "1_3",
     "flute": "1_3",
 }
-# Made up for the demo: a small socket and thirteen strings are hard to be sure of.
-HARD = {"1_1_1_2": 0.25, "1_1_3": 0.3, "1_1_2": 0.12}
+# Made up for the demo: a socket and thirteen strings are hard to see, and few know a koto by name.
+HARD = {"1_1_1_2": (0.2, 0.2), "1_1_3": (0.25, 0.8), "1_1_2": (0.1, 0.8), "1_1": (0, 0.3)}
 PLAN = WalkPlan(observations=7, objects_per_person=30, control=True, experts=2, piles=True)
 FREE_SLOTS = 2
 

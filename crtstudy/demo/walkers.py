@@ -16,12 +16,15 @@ from crtstudy.demo.crowd import CARELESS_SHARE, take_part
 
 SLIPS = {"expert": 0.005, "honest": 0.02, "careless": 0.5}
 QUESTION_MILLISECONDS, LABEL_MILLISECONDS = 1200, 3400
+EASY = (0, 0)
+
+Hardships = Mapping[str, tuple[float, float]]
 
 
 class SimulatedWalker:
-    """`hard` gives, for some concepts, the chance that a layperson can't tell them."""
+    """`hard` has, by concept, a layperson's chances of missing its differentia and its word."""
 
-    def __init__(self, tree: Tree, kind: str, hard: Mapping[str, float], rng: random.Random):
+    def __init__(self, tree: Tree, kind: str, hard: Hardships, rng: random.Random) -> None:
         self.tree, self.kind, self.rng = tree, kind, rng
         self.hard = {} if kind == "expert" else hard
 
@@ -32,7 +35,7 @@ class SimulatedWalker:
         steps: list[Value] = []
         while question := find_position(self.tree, [step["answer"] for step in steps]).question:
             fits = (question.id in true) != (self.rng.random() < SLIPS[self.kind])
-            unsure = self.rng.random() < self.hard.get(question.id, 0)
+            unsure = self.rng.random() < self.hard.get(question.id, EASY)[0]
             steps.append(
                 {
                     "question": places[question.id],
@@ -43,16 +46,17 @@ class SimulatedWalker:
         return {"steps": steps}
 
     def pick(self, truth: str) -> str:
-        """With labels alone, a hard concept is mistaken for its parent or a sibling."""
+        """With labels alone, an unfamiliar concept is mistaken for its parent or a sibling."""
         if self.rng.random() < 2 * SLIPS[self.kind]:
             return self.rng.choice([concept.id for concept in self.tree])
-        if self.rng.random() < 2 * self.hard.get(truth, 0) and (parent := self.tree[truth].parent):
+        unfamiliar = self.rng.random() < self.hard.get(truth, EASY)[1]
+        if unfamiliar and (parent := self.tree[truth].parent):
             return self.rng.choice([parent, *(other.id for other in self.tree.children(parent))])
         return truth
 
 
 def simulate_walkers(
-    population: Population, people: int, truth: Callable[[Item], str], hard: Mapping[str, float]
+    population: Population, people: int, truth: Callable[[Item], str], hard: Hardships
 ) -> None:
     study = population.study
     rng = random.Random(f"{study.seed}:{population.name}")

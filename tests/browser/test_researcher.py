@@ -66,6 +66,7 @@ def import_photos(page, photos, zipped):
 
 def design_and_launch(page):
     follow(page, "Design a study")
+    follow(page, "Design a CRT study")
     page.get_by_label("Observations per image").fill("2")
     assert_accessible(page)
     press(page, "Work out the design")

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.datasets.models import Dataset
 from annotation.hierarchy.models import Hierarchy
@@ -14,8 +14,8 @@ from annotation.regions.models import RegionSet
 from annotation.studies.models import Study
 from annotation.walks.lifecycle import create_walk_study, revise_walk_study
 from annotation.walks.plans import MAX_OBJECTS_EACH, WalkPlan
-from crtstudy.dashboard.pages import Request, page, read_count, read_form, submit
-from crtstudy.dashboard.plan_form import make_population_forms
+from crtstudy.dashboard.pages import Request, action, page, read_count, read_form, submit
+from crtstudy.dashboard.plan_form import EVERYONE, make_population_forms
 
 
 class WalkForm(forms.Form):
@@ -87,15 +87,26 @@ class WalkForm(forms.Form):
 
 @page(Dataset)
 def start_walk_study(request: Request, dataset: Dataset) -> HttpResponse:
-    regions = dataset.region_sets.filter(pk=read_count(request, "regions")).first()
+    regions = dataset.region_sets.first()
     blank = Study(dataset=dataset, name=f"{dataset.name[:190]} walk", region_set=regions)
     return run_walk_form(request, blank)
+
+
+@action(RegionSet)
+def walk_regions(request: Request, region_set: RegionSet) -> HttpResponse:
+    """In one click: the default plan, for the populations that marked the regions."""
+    hierarchy = get_object_or_404(region_set.team.hierarchies, pk=read_count(request, "hierarchy"))
+    dataset, earlier = region_set.dataset, region_set.study
+    languages = dict(earlier.populations.values_list("name", "language")) if earlier else EVERYONE
+    name = f"{dataset.name[:190]} walk"
+    study = create_walk_study(dataset, name, languages, hierarchy, region_set, WalkPlan())
+    return redirect("dashboard:study", study.pk)
 
 
 def run_walk_form(request: Request, study: Study) -> HttpResponse:
     dataset, data = study.require_dataset(), read_form(request)
     crowd = study.populations.filter(is_expert=False) if study.pk else None
-    languages = dict(crowd.values_list("name", "language")) if crowd else {"everyone": "en"}
+    languages = dict(crowd.values_list("name", "language")) if crowd else EVERYONE
     form, populations = WalkForm(study, data), make_population_forms(data, languages)
 
     @transaction.atomic
