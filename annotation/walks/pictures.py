@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 from annotation.regions.pictures import crop_region, open_image, outline_region
 from annotation.studies.models import Item
 
-PILE_PICTURES, TILE, GAP = 12, 300, 12
+PILE_PICTURES, WIDTH, GAP = 12, 1100, 12
 
 
 def draw_object(item: Item, *, cropped: bool) -> Image.Image:
@@ -21,9 +21,9 @@ def draw_pile(items: Sequence[Item]) -> Image.Image:
     """A contact sheet of the first few, each cropped to its object."""
     shown = items[:PILE_PICTURES]
     columns = min(len(shown), math.ceil(math.sqrt(len(shown) * 4 / 3)))
-    rows, pitch = math.ceil(len(shown) / columns), TILE + GAP
+    rows, pitch = math.ceil(len(shown) / columns), WIDTH // columns
     sheet = Image.new("RGB", (columns * pitch + GAP, rows * pitch + GAP), "white")
     for number, item in enumerate(shown):
-        tile = ImageOps.pad(draw_object(item, cropped=True), (TILE, TILE), color="white")
+        tile = ImageOps.pad(draw_object(item, cropped=True), (pitch - GAP, pitch - GAP), color="white")
         sheet.paste(tile, (GAP + number % columns * pitch, GAP + number // columns * pitch))
     return sheet
