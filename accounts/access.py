@@ -32,7 +32,8 @@ def can_edit(user: User, team_id: int) -> bool:
 def find_own_team(user: User) -> Team:
     """The team that owns what this user makes. A user with none, a new superuser say, gets one."""
     memberships = user.memberships.select_related("team").order_by("pk")
-    if membership := memberships.filter(role__in=EDITING_ROLES).first():
+    editing = memberships.filter(role__in=EDITING_ROLES)
+    if membership := editing.filter(team=user.home_team_id).first() or editing.first():
         return membership.team
     if memberships.exists():
         raise PermissionDenied("You can view this team's work but not change it.")

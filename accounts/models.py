@@ -5,6 +5,15 @@ from django.db import models
 class User(AbstractUser):
     """A researcher. Participants have no account."""
 
+    home_team = models.ForeignKey(
+        "Team",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Which of their teams owns what they make.",
+    )
+
 
 class Team(models.Model):
     """The owner of everything that its researchers make."""
@@ -46,3 +55,32 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Invitation(models.Model):
+    """Deleted when it is used. As with a token, only a digest of its link is kept."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
+    inviter = models.ForeignKey(User, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=20, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.role} of {self.team}"
+
+
+class Event(models.Model):
+    """A line of a team's log. It holds names and not keys, so it outlasts what it speaks of."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="events")
+    username = models.CharField(max_length=150)
+    action = models.CharField(max_length=50)
+    text = models.TextField()
+    time = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.username} {self.action}: {self.text[:80]}"

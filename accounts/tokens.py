@@ -9,13 +9,13 @@ from accounts.models import ApiToken, User
 def create_token(user: User, name: str) -> str:
     """Return the token itself, which can't be had again."""
     token = secrets.token_hex(20)
-    ApiToken.objects.create(user=user, name=name, digest=_digest(token))
+    ApiToken.objects.create(user=user, name=name, digest=digest_token(token))
     return token
 
 
 def find_token_user(token: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(token), is_active=True).first()
+    return User.objects.filter(tokens__digest=digest_token(token), is_active=True).first()
 
 
-def _digest(token: str) -> str:
+def digest_token(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

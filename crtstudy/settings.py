@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "annotation.datasets",
     "jobs",
     "accounts",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -101,6 +102,10 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "dashboard:login"
 LOGIN_REDIRECT_URL = "dashboard:studies"
 LOGOUT_REDIRECT_URL = "dashboard:login"
+SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
+if SENDS_MAIL:
+    vars().update(env.email("EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.str("CRTSTUDY_EMAIL_FROM", f"crtstudy@{urlsplit(PUBLIC_URL).hostname}")
 
 LANGUAGE_CODE = "en"
 # The languages of participants' pages. Researchers' pages are in English.

@@ -24,6 +24,8 @@ def draw_pile(items: Sequence[Item]) -> Image.Image:
     rows, pitch = math.ceil(len(shown) / columns), WIDTH // columns
     sheet = Image.new("RGB", (columns * pitch + GAP, rows * pitch + GAP), "white")
     for number, item in enumerate(shown):
-        tile = ImageOps.pad(draw_object(item, cropped=True), (pitch - GAP, pitch - GAP), color="white")
+        tile = ImageOps.pad(
+            draw_object(item, cropped=True), (pitch - GAP, pitch - GAP), color="white"
+        )
         sheet.paste(tile, (GAP + number % columns * pitch, GAP + number // columns * pitch))
     return sheet

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from django.http import HttpResponse
 
 from accounts.errors import UserError
+from accounts.events import record_event
 from annotation.reviewing import payment
 from annotation.studies.models import Population, Study
 from crtstudy.dashboard.pages import Request, action, page, read_text
@@ -40,4 +41,5 @@ def send_list(request: Request, study: Study) -> HttpResponse:
         raise UserError(f"Choose one of these lists: {', '.join(LISTS)}.")
     header, list_rows = LISTS[name]
     population = choose_population(request, study)
+    record_event(study.team, request.user, "exported", f"The {name} of {study}, {population}")
     return send_csv(name_download(study, f"-{name}.csv"), header, list_rows(population))

@@ -4,8 +4,10 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 
 from accounts.errors import UserError
+from accounts.events import record_event
 from analysis.erasing import erase_everywhere
 from annotation.recruitment.decisions import decide
 from annotation.recruitment.links import build_link
@@ -30,10 +32,10 @@ VIEWS = {
     "invited": ("Unused links", Q(state=State.INVITED)),
 }
 DECISIONS = {
-    "exclude": ({"usable": False}, "Excluded, and their places are open again"),
-    "reinstate": ({"usable": True}, "Usable again"),
-    "withhold": ({"payable": False}, "Not to be paid"),
-    "pay": ({"payable": True}, "To be paid"),
+    "exclude": ({"usable": False}, "excluded"),
+    "reinstate": ({"usable": True}, "reinstated"),
+    "withhold": ({"payable": False}, "withheld pay from"),
+    "pay": ({"payable": True}, "allowed pay for"),
 }
 
 
@@ -84,7 +86,8 @@ def decide_on_people(request: Request, study: Study) -> str:
         raise UserError("Choose what to do with the people that you ticked.")
     facts, outcome = DECISIONS[decision]
     decide(people, **facts)
-    return f"{outcome}: {len(people)}."
+    record_event(study.team, request.user, outcome, f"{', '.join(map(str, people))} in {study}")
+    return f"{outcome.capitalize()} {len(people)} participant{pluralize(len(people))}."
 
 
 @page(Study)
@@ -101,5 +104,6 @@ def show_person(request: Request, study: Study, person: int) -> HttpResponse:
 def erase(request: Request, study: Study, person: int) -> HttpResponse:
     found = get_object_or_404(Participant, population__study=study, pk=person)
     erase_everywhere(found)
+    record_event(study.team, request.user, "erased", f"{found} in {study}")
     messages.success(request, f"{found} has been erased, from the stored results too.")
     return redirect("dashboard:people", study.pk)

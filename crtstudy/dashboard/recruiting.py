@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from accounts.errors import UserError
+from accounts.events import record_event
 from annotation.recruitment.configuring import set_platform
 from annotation.recruitment.exits import list_codes
 from annotation.recruitment.links import (
@@ -113,4 +114,5 @@ def send_links(request: Request, study: Study) -> HttpResponse:
         .order_by("pk")
     )
     header = ("participant", "population", "link", "code", "status")
+    record_event(study.team, request.user, "exported", f"The links and codes of {study}")
     return send_csv(name_download(study, "-links.csv"), header, rows)

@@ -6,6 +6,7 @@ from django.shortcuts import render
 
 from accounts.access import list_visible
 from accounts.errors import UserError
+from accounts.events import record_event
 from analysis.versions import count_lost
 from annotation.datasets.models import Dataset
 from annotation.recruitment.links import build_preview_url, find_local_url
@@ -75,7 +76,9 @@ def set_state(request: Request, study: Study) -> str:
     state = read_text(request, "state")
     if state not in CHANGES:
         raise UserError("A study can be set running, paused or closed.")
+    done = {"running": "resumed" if study.launched_at else "launched"}.get(state, state)
     change_state(study, Study.State(state))
+    record_event(study.team, request.user, done, study.name)
     return CHANGES[state]
 
 

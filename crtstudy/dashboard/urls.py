@@ -1,4 +1,3 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 from crtstudy.dashboard import (
@@ -63,8 +62,7 @@ study_patterns = [
 ]
 urlpatterns = [
     path("", studies.list_studies, name="studies"),
-    path("sign-in/", LoginView.as_view(template_name="dashboard/login.html"), name="login"),
-    path("sign-out", LogoutView.as_view(), name="logout"),
+    path("", include("crtstudy.dashboard.accounts.urls")),
     path("datasets/", datasets.list_datasets, name="datasets"),
     path("datasets/new/", datasets.upload, name="upload"),
     path("datasets/<int:pk>/", include(dataset_patterns)),

@@ -1,3 +1,1 @@
 """Drawn pictures and a simulated crowd."""
-
-DEMO_USER = "demo"

@@ -12,6 +12,7 @@ from django.conf import settings
 
 from accounts.access import find_own_team
 from accounts.errors import UserError
+from accounts.first import DEMO_USER
 from accounts.models import User
 from accounts.people import create_researcher
 from analysis.versions import find_label_set, start_analysis
@@ -26,7 +27,6 @@ from annotation.reviewing.flags import start_flagging
 from annotation.studies.lifecycle import change_state, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
-from crtstudy.demo import DEMO_USER
 from crtstudy.demo.crowd import simulate_crowd
 from crtstudy.demo.pictures import KINDS, write_pictures
 from crtstudy.demo.scenes import CONCEPTS, write_scenes

@@ -12,7 +12,7 @@ from crtstudy.demo.pictures import write_pictures
 from tests.support.browser import assert_accessible
 from tests.support.participating import finish_board, finish_steps, press, wait_for_picture
 from tests.support.servers import run_postgres, run_redis
-from tests.support.site import PATIENCE_SECONDS, run_site
+from tests.support.site import PATIENCE_SECONDS, make_first_account, run_site
 
 JOB = {"timeout": PATIENCE_SECONDS * 1000}
 
@@ -101,11 +101,7 @@ def take_part(page, link):
 
 def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, photos, request):
     page = open_page()
-    page.goto(site.read("Dashboard"))
-    assert_accessible(page)
-    page.get_by_label("Username").fill(site.read("Username"))
-    page.get_by_label("Password").fill(site.read("Password"))
-    press(page, "Sign in")
+    make_first_account(page, site)
     import_photos(page, photos, zipped="embedded" not in request.node.name)
     design_and_launch(page)
 
@@ -153,6 +149,6 @@ def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, phot
     page.get_by_text("Follow up", exact=True).click()
     press(page, "Preference study: everyone")
     expect(page.get_by_role("button", name="Launch the study")).to_be_visible()
-    for tab in ("Jobs", "API", "Datasets", "Studies"):
+    for tab in ("Jobs", "API", "Datasets", "Studies", "researcher", "My lab", "Log"):
         follow(page, tab)
     assert_accessible(page)

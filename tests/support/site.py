@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from django.conf import settings
 
 from annotation.lexicon import ensure_wordnet
+from tests.support.browser import assert_accessible
 from tests.support.shared import ROOT
 
 PATIENCE_SECONDS = 600
@@ -83,3 +84,12 @@ def run_site(home, *arguments, **variables):
             site.interrupt()
         if site.has_survivors():
             os.killpg(process.pid, signal.SIGKILL)
+
+
+def make_first_account(page, site):
+    page.goto(site.read("Set-up"))
+    assert_accessible(page)
+    page.get_by_label("Username").fill("researcher")
+    for box in page.locator("[type=password]").all():
+        box.fill("seven green herons")
+    page.get_by_role("button", name="Make my account").click()

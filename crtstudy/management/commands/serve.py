@@ -3,10 +3,9 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from django.urls import reverse
 
-from accounts.models import User
-from accounts.people import create_researcher
-from crtstudy.demo import DEMO_USER
+from accounts.first import make_setup_key, needs_first_account
 from crtstudy.management.base import ProductCommand
 from crtstudy.services import listen, run_services
 
@@ -25,8 +24,8 @@ class Command(ProductCommand):
             run_services(listener) as services,
         ):
             self.say(f"Dashboard: {settings.PUBLIC_URL}/")
-            if not User.objects.exclude(username=DEMO_USER).exists():
-                user, password = create_researcher("researcher")
-                self.say(f"Username:  {user.username}\nPassword:  {password} (shown only now)")
+            if needs_first_account():
+                path = reverse("dashboard:set-up", args=[make_setup_key()])
+                self.say(f"Set-up:    {settings.PUBLIC_URL}{path}  (makes the first account)")
             self.say(f"Data:      {settings.HOME}\nPress Ctrl-C to stop.")
             services.run_forever()
