@@ -11,7 +11,9 @@ from tests.support.researching import make_analysed_study, make_researcher, read
 
 pytestmark = pytest.mark.django_db
 
-OPEN = {"dashboard:login", "dashboard:logout"}
+# The last three carry a secret in place of a login; test_accounts.py tries them.
+OPEN = {f"dashboard:{name}" for name in ("login", "logout", "forgotten", "set-up", "join", "reset")}
+OWNERS_ONLY = {"dashboard:team", "dashboard:change-team"}
 # These show only what belongs to the visitor's own teams.
 OWN = {
     "dashboard:studies",
@@ -19,6 +21,9 @@ OWN = {
     "dashboard:upload",
     "dashboard:jobs",
     "dashboard:new-pilot",
+    "dashboard:account",
+    "dashboard:password",
+    "dashboard:new-team",
     "dashboard:tokens",
     "dashboard:revoke-token",
     "api:study-list",
@@ -44,6 +49,9 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
     keys["regions"] = mark_images(study.dataset, {study.images.first().name: [(0, 0, 9, 9)]}).pk
     values = {"key": study.images.first().key, "version": 1, "name": "labels.csv"}
     values["person"] = study.populations.get().participants.first().pk
+    values["team"] = team.pk
+    editor, _ = make_researcher("editor")
+    Membership.objects.create(user=editor, team=team, role=Role.EDITOR)
     tokens = study.populations.get().participants.values_list("token", flat=True)
 
     for name, pattern, arguments in list_routes():
@@ -64,8 +72,11 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
         seen = client.get(url, follow=True)
         assert seen.status_code in (200, 405), name
         assert not any(token.encode() in seen.getvalue() for token in tokens), name
-        assert client.post(url).status_code == (405 if name.startswith("api") else 403), name
-        client.force_login(owner)
-        with transaction.atomic():
-            assert client.post(url).status_code in (200, 302, 404, 405), name
-            transaction.set_rollback(True)
+        assert client.post(url).status_code in (403, 405), name
+        for user in (editor, owner):
+            client.force_login(user)
+            is_refused = user == editor and name in OWNERS_ONLY
+            with transaction.atomic():
+                status = client.post(url).status_code
+                assert status in ((403,) if is_refused else (200, 302, 404, 405)), name
+                transaction.set_rollback(True)

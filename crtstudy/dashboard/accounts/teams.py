@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
 
 from accounts import teams
 from accounts.access import create_team
@@ -84,6 +85,7 @@ def change(request: Request, team: int) -> HttpResponse | str:
 
 
 @page()
+@require_safe
 def show_log(request: Request, team: int) -> HttpResponse:
     found = _fetch_team(request, team)
     context = {"team": found, "rows": paginate(request, found.events.all())}
