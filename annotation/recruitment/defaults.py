@@ -12,7 +12,7 @@ from annotation.recruitment.drafts import draft_consent
 from annotation.recruitment.platforms import PRESETS, read_platform
 from annotation.studies.follow_ups import create_preference_study
 from annotation.studies.lifecycle import create_study
-from annotation.studies.models import LabelSet, Study
+from annotation.studies.models import LabelSet, Population, Study
 
 
 @transaction.atomic
@@ -39,11 +39,14 @@ def create_follow_up(label_set: LabelSet) -> Study:
     """Its people are asked and screened as the earlier ones were, so that they are alike."""
     study = create_preference_study(label_set)
     for population in study.populations.all():
-        earlier = label_set.study.populations.get(name=population.name)
-        population.consent, population.questions = earlier.consent, earlier.questions
-        population.save(update_fields=["consent", "questions"])
-        platform = read_platform(earlier)
-        # The earlier study's codes and URLs would credit people for the wrong study.
-        fresh = PRESETS[platform.preset].exits
-        set_platform(population, replace(platform, exits=fresh))
+        recruit_alike(population, label_set.study.populations.get(name=population.name))
     return study
+
+
+def recruit_alike(population: Population, earlier: Population) -> None:
+    """Take over the earlier population's consent text, questions and platform."""
+    population.consent, population.questions = earlier.consent, earlier.questions
+    population.save(update_fields=["consent", "questions"])
+    platform = read_platform(earlier)
+    # The earlier study's codes and URLs would credit people for the wrong study.
+    set_platform(population, replace(platform, exits=PRESETS[platform.preset].exits))

@@ -1,10 +1,11 @@
 """How far recruitment has come."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
-from annotation.recruitment.models import Participant
+from annotation.recruitment.models import Claim, Participant
 from annotation.studies.models import Slot, Study
 
 
@@ -35,3 +36,23 @@ def measure_progress(study: Study) -> list[Progress]:
         Progress(p.name, needed.get(p.pk, 0), p.counted, p.under_way, p.unused, p.simulated)
         for p in populations
     ]
+
+
+@dataclass(frozen=True)
+class Tally:
+    study: Study
+    slots: int
+    counted: int
+    simulated: bool
+
+
+def tally_studies(studies: Sequence[Study]) -> list[Tally]:
+    slots = Slot.objects.filter(population__study__in=studies).values_list("population__study")
+    claims = Claim.objects.filter(slot__population__study__in=studies, counted=True)
+    people = Participant.objects.filter(
+        population__study__in=studies, role=Participant.Role.SIMULATED
+    )
+    needed = dict(slots.annotate(Count("pk")))
+    counted = dict(claims.values_list("slot__population__study").annotate(Count("pk")))
+    simulated = set(people.values_list("population__study", flat=True).distinct())
+    return [Tally(s, needed.get(s.pk, 0), counted.get(s.pk, 0), s.pk in simulated) for s in studies]

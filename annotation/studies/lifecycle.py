@@ -95,5 +95,18 @@ def change_state(study: Study, state: State) -> None:
         if current.hierarchy and not current.launched_at:
             current.hierarchy_version = freeze_hierarchy(current.hierarchy)
         current.state, current.launched_at = state, current.launched_at or timezone.now()
-        current.save(update_fields=["state", "launched_at", "hierarchy_version"])
+        current.archived &= state != State.RUNNING
+        current.save(update_fields=["state", "launched_at", "hierarchy_version", "archived"])
     study.refresh_from_db()
+
+
+def archive_study(study: Study) -> None:
+    """Not while it runs: it would go on costing money where nobody looks."""
+    if not Study.objects.filter(pk=study.pk).exclude(state=State.RUNNING).update(archived=True):
+        raise StudyStateError("The study is open to participants. Pause or close it first.")
+    study.archived = True
+
+
+def restore_study(study: Study) -> None:
+    study.archived = False
+    study.save(update_fields=["archived"])

@@ -64,6 +64,8 @@ class Study(models.Model):
     )
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
+    archived = models.BooleanField(default=False, help_text="Kept whole, but off the list.")
+    assumptions = models.JSONField(default=dict, help_text="Behind estimates of time and cost.")
     exit_on_failed_checks = models.BooleanField(default=False)
     recounted_at = models.DateTimeField(
         null=True, help_text="When a decision, withdrawal or erasure last changed who counts."

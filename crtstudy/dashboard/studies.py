@@ -1,6 +1,5 @@
 """Studies: the list, one study's overview, and its state."""
 
-from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
@@ -10,8 +9,7 @@ from accounts.events import record_event
 from analysis.versions import count_lost
 from annotation.datasets.models import Dataset
 from annotation.recruitment.links import build_preview_url, find_local_url
-from annotation.recruitment.models import Participant
-from annotation.recruitment.progress import measure_progress
+from annotation.recruitment.progress import measure_progress, tally_studies
 from annotation.studies.lifecycle import change_state
 from annotation.studies.models import Study
 from crtstudy.dashboard.curves import draw_settling
@@ -30,18 +28,13 @@ CHANGES = {
 
 @page()
 def list_studies(request: Request) -> HttpResponse:
-    simulated = Participant.objects.filter(
-        population__study=OuterRef("pk"), role=Participant.Role.SIMULATED
-    )
-    studies = list_visible(Study, request.user).annotate(
-        slot_count=Count("populations__slots", distinct=True),
-        counted=Count(
-            "populations__slots", filter=Q(populations__slots__claims__counted=True), distinct=True
-        ),
-        simulated=Exists(simulated),
-    )
+    archived, visible = "archived" in request.GET, list_visible(Study, request.user)
+    rows = paginate(request, visible.filter(archived=archived).select_related("dataset"))
     context = {
-        "rows": paginate(request, studies.select_related("dataset").order_by("-pk")),
+        "rows": rows,
+        "tallies": tally_studies(list(rows)),
+        "archived": archived,
+        "archived_count": visible.filter(archived=True).count(),
         "has_dataset": list_visible(Dataset, request.user).filter(ready=True).exists(),
     }
     return render(request, "dashboard/studies.html", context)

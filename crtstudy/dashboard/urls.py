@@ -5,6 +5,7 @@ from crtstudy.dashboard import (
     datasets,
     designing,
     jobs,
+    keeping,
     machines,
     names,
     paying,
@@ -30,6 +31,10 @@ dataset_patterns = [
 study_patterns = [
     path("", studies.show_study, name="study"),
     path("state", studies.set_state, name="state"),
+    path("copy", keeping.copy, name="copy-study"),
+    path("archive", keeping.archive, name="archive-study"),
+    path("restore", keeping.restore, name="restore-study"),
+    path("delete/", keeping.delete, name="delete-study"),
     path("folder.zip", studies.send_folder, name="folder"),
     path("design/", designing.edit_design, name="design"),
     path("participants/", people.list_people, name="people"),
