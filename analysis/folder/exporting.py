@@ -1,19 +1,18 @@
 """Writing a study in the database as a study folder."""
 
 import json
-import tempfile
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from django.core.files.storage import default_storage
 from django.db.models import Q, QuerySet
 
 from analysis.folder.exporting_walks import list_walk_tables
 from analysis.methods.layouts import FORMAT, LAYOUTS, UNKNOWN
+from annotation.datasets.packing import Member, name_picture, read_stored, stream_zip
 from annotation.recruitment.models import (
     Comment,
     Consent,
@@ -23,7 +22,7 @@ from annotation.recruitment.models import (
 )
 from annotation.recruitment.questions import list_question_kinds
 from annotation.recruitment.records import list_records
-from annotation.spreadsheets.writing import write_csv
+from annotation.spreadsheets.writing import stream_csv
 from annotation.studies.models import Study, Task
 from annotation.task_types import load_task_type
 from inference.models import Prediction
@@ -33,10 +32,30 @@ Table = tuple[str, Sequence[str], Rows]
 
 
 def write_study_tables(study: Study, folder: Path, *, platform_ids: bool = False) -> None:
-    """Everything but the pictures. People go by pseudonyms, unless `platform_ids` adds theirs."""
-    for name, header, rows in _list_tables(study, platform_ids):
-        with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, header, rows)
+    """Everything but the pictures."""
+    for name, content in _pack_tables(study, platform_ids):
+        with (folder / name).open("wb") as file:
+            file.writelines(content)
+
+
+def write_study_zip(study: Study, target: IO[bytes]) -> None:
+    target.writelines(stream_zip(pack_study(study)))
+
+
+def pack_study(study: Study, *, platform_ids: bool = False) -> Iterator[Member]:
+    """People go by pseudonyms, unless `platform_ids` adds theirs."""
+    yield from _pack_tables(study, platform_ids)
+    for name, stored in study.images.order_by("name").values_list("name", "file").iterator():
+        path = name_picture(name)
+        # With both a.png and a.png.jpg, one picture would otherwise be taken for the other.
+        if path != name and study.images.filter(name=path).exists():
+            path = path.removesuffix(".jpg")
+        yield f"images/{path}", read_stored(stored)
+
+
+def _pack_tables(study: Study, platform_ids: bool) -> Iterator[tuple[str, Iterator[bytes]]]:
+    for name, header, rows in list_tables(study, platform_ids=platform_ids):
+        yield f"{name}.csv", stream_csv(header, rows)
     description = {
         "format": FORMAT,
         "name": study.name,
@@ -48,34 +67,21 @@ def write_study_tables(study: Study, folder: Path, *, platform_ids: bool = False
         "unmatched": {found.model: found.unmatched for found in study.evaluations.all()},
     }
     text = json.dumps(description, indent=2, ensure_ascii=False)
-    (folder / "study.json").write_text(text + "\n", encoding="utf-8")
-
-
-def write_study_zip(study: Study, target: IO[bytes], *, platform_ids: bool = False) -> None:
-    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(target, "w") as archive:
-        write_study_tables(study, Path(scratch), platform_ids=platform_ids)
-        for path in sorted(Path(scratch).iterdir()):
-            archive.write(path, path.name, zipfile.ZIP_DEFLATED)
-        for name, read in list_pictures(study, "file").items():
-            archive.writestr(f"images/{name}", read())
+    yield "study.json", iter([f"{text}\n".encode()])
 
 
 def list_pictures(study: Study, size: str) -> dict[str, Callable[[], bytes]]:
     """`size` is the field of Image to read: `file` or `thumbnail`."""
     stored = study.images.order_by("name").values_list("name", size)
-    return {name: partial(_read_stored, path) for name, path in stored}
+    return {name: partial(read_stored, path) for name, path in stored}
 
 
-def _read_stored(path: str) -> bytes:
-    with default_storage.open(path) as file:
-        return file.read()
-
-
-def _list_tables(study: Study, platform_ids: bool) -> Iterator[Table]:
+def list_tables(study: Study, *, platform_ids: bool = False) -> Iterator[Table]:
+    """Answers are read from the database only as their rows are asked for."""
     images = study.images.order_by("name").values_list(
         "name", "category__name", "category__concept"
     )
-    yield "images", LAYOUTS["images"].columns, images
+    yield "images", LAYOUTS["images"].columns, images.iterator()
     # Read first and then held to, so that someone who finishes during the export is not
     # listed as counted with answers missing, nor has answers without being listed.
     people = list(
@@ -92,8 +98,9 @@ def _list_tables(study: Study, platform_ids: bool) -> Iterator[Table]:
     )
     listed = {person.pk for person in people}
     for name, header, rows in _list_forms(study):
-        if kept := [(format_pseudonym(who), *cells) for who, *cells in rows if who in listed]:
-            yield name, header, kept
+        kept = ((format_pseudonym(who), *cells) for who, *cells in rows if who in listed)
+        if first := next(kept, None):
+            yield name, header, chain([first], kept)
     if study.kind == Study.Kind.WALK:
         yield from list_walk_tables(study, listed)
     for task in study.tasks.exclude(study__kind=Study.Kind.WALK):
@@ -135,16 +142,16 @@ def _list_forms(study: Study) -> Iterator[tuple[str, Sequence[str], Iterable[Seq
     forms = Questionnaire.objects.filter(theirs).order_by("participant")
     replies = (
         (form.participant_id, question, answer)
-        for form in forms
+        for form in forms.iterator()
         for question, answers in sorted(form.replies.items())
         for answer in answers
     )
     yield "questionnaire", LAYOUTS["questionnaire"].columns, replies
     consents = Consent.objects.filter(theirs).order_by("participant")
     header = ("participant", "time", "text")
-    yield "consent", header, consents.values_list("participant", "given_at", "text")
+    yield "consent", header, consents.values_list("participant", "given_at", "text").iterator()
     comments = Comment.objects.filter(theirs)
-    yield "comments", header, comments.values_list("participant", "received_at", "text")
+    yield "comments", header, comments.values_list("participant", "received_at", "text").iterator()
 
 
 def _list_predictions(predictions: QuerySet[Prediction]) -> Rows:

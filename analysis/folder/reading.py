@@ -3,7 +3,6 @@
 import json
 import tempfile
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
@@ -15,7 +14,7 @@ from analysis.methods.layouts import FORMAT
 from analysis.methods.settings import Settings
 from analysis.methods.tables import StudyTables
 from annotation.datasets.pictures import PictureError
-from annotation.datasets.sources import SourceFile, list_archive, list_folder
+from annotation.datasets.sources import SourceFile, index_files, list_archive, list_folder
 
 Pictures = Mapping[str, Callable[[], bytes]]
 
@@ -107,13 +106,5 @@ def _read_description(path: Path) -> dict:
 
 
 def _find_pictures(folder: Path) -> Pictures:
-    """Each picture under its path and, where no other shares them, its file name and its stem."""
     files = list_folder(folder) if folder.is_dir() else []
-    aliases = [
-        (alias, file.read)
-        for file in files
-        for alias in {file.path.name, file.path.stem, f"images/{file.path}"}
-    ]
-    uses = Counter(alias for alias, _ in aliases)
-    unique = {alias: read for alias, read in aliases if uses[alias] == 1}
-    return unique | {str(file.path): file.read for file in files}
+    return {name: file.read for name, file in index_files(files).items()}

@@ -3,6 +3,7 @@
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -108,6 +109,22 @@ def place_files(files: Sequence[SourceFile]) -> list[PlacedFile]:
             folders = folders[1:]
         placed.append(PlacedFile(file, name, folders[0] if folders else ""))
     return placed
+
+
+def index_files(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
+    """Each file under its path and, where no other shares them, the shorter ways to name it."""
+    index: dict[str, SourceFile] = {}
+    # From the loosest to the most exact, which wins.
+    for spell in (
+        lambda path: path.stem,
+        lambda path: path.name,
+        lambda path: f"images/{path}",
+        lambda path: str(path.with_name(path.stem)),
+        str,
+    ):
+        uses = Counter(spell(file.path) for file in files)
+        index |= {name: file for file in files if uses[name := spell(file.path)] == 1}
+    return index
 
 
 def _tidy(path: str) -> PurePosixPath:

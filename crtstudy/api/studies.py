@@ -54,9 +54,9 @@ class StudyViewSet(viewsets.ReadOnlyModelViewSet):
 
     def file(self, request: Request, pk: int, version: int, name: str) -> HttpResponseBase:
         """One of the files that a version lists."""
-        return send_result_file(self.get_object(), version, name)
+        return send_result_file(cast(User, request.user), self.get_object(), version, name)
 
     @action(detail=True)
     def folder(self, request: Request, pk: int) -> HttpResponseBase:
         """The study folder as a zip, which `analyze` reads."""
-        return send_study_folder(self.get_object())
+        return send_study_folder(cast(User, request.user), self.get_object())

@@ -12,7 +12,7 @@ from analysis.versions import assess_freshness, count_lost, start_analysis
 from annotation.recruitment.defaults import create_follow_up
 from annotation.studies.models import Study
 from crtstudy.dashboard.pages import Request, action, page, read_count, read_text, render_live
-from crtstudy.downloads import send_result_file
+from crtstudy.downloads import list_table_names, send_result_file
 
 DOWNLOADS = {
     "report.html": "Report",
@@ -31,6 +31,7 @@ def show_result(request: Request, study: Study, version: int | None = None) -> H
     freshness = assess_freshness(study)
     result = get_object_or_404(study.results, version=version) if version else freshness.latest
     context = {"study": study, "tab": "results", "freshness": freshness, "pinned": bool(version)}
+    context["tables"] = partial(list_table_names, study)
     if result:
         context |= {
             "result": result,
@@ -41,6 +42,7 @@ def show_result(request: Request, study: Study, version: int | None = None) -> H
             "label_sets": study.label_sets.filter(
                 version=result.version, study__kind=Study.Kind.CRT
             ).order_by("population"),
+            "datasets": study.label_sets.filter(version=result.version, variant="").order_by("pk"),
             "versions": study.results.only("version", "study", "author", "read_at", "participants"),
         }
     return render_live(request, "results", context, edition=result and result.version)
@@ -53,7 +55,7 @@ def _read_body(result: Result) -> SafeString:
 
 @page(Study)
 def send_file(request: Request, study: Study, version: int, name: str) -> HttpResponseBase:
-    return send_result_file(study, version, name)
+    return send_result_file(request.user, study, version, name)
 
 
 @action(Study)

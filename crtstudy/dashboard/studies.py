@@ -78,4 +78,4 @@ def set_state(request: Request, study: Study) -> str:
 @page(Study)
 def send_folder(request: Request, study: Study) -> HttpResponseBase:
     """Only a POST, which takes an editor, adds the platform's ids."""
-    return send_study_folder(study, platform_ids=request.method == "POST")
+    return send_study_folder(request.user, study, platform_ids=request.method == "POST")

@@ -75,6 +75,7 @@ urlpatterns = [
     path("studies/<int:pk>/", include(study_patterns)),
     path("", include("crtstudy.dashboard.walks.urls")),
     path("", include("crtstudy.dashboard.regions.urls")),
+    path("", include("crtstudy.dashboard.transfers.urls")),
     path("jobs/", jobs.list_all_jobs, name="jobs"),
     path("jobs/<int:pk>/retry", jobs.retry, name="retry"),
     path("tokens/", tokens.list_tokens, name="tokens"),

@@ -1,54 +1,50 @@
 """COCO: `annotations.json` beside `images/`."""
 
 import json
-import shutil
 import tempfile
-import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import IO, Any
 
 from annotation.datasets.models import Image
+from annotation.datasets.packing import Member, read_back
 from annotation.regions.exporting.objects import (
     LabelledObject,
-    add_picture,
     group_by_image,
     name_image,
+    read_picture,
 )
 
 
-def write_coco(
-    objects: Iterable[LabelledObject],
-    target: IO[bytes],
-    empty: Iterable[Image] = (),
-    description: str = "",
-) -> None:
+def pack_coco(
+    objects: Iterable[LabelledObject], empty: Iterable[Image] = (), description: str = ""
+) -> Iterator[Member]:
     categories: dict[str, dict[str, Any]] = {}
     numbers = count(1)
-    with (
-        zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive,
-        tempfile.TemporaryFile() as images,
-        tempfile.TemporaryFile() as annotations,
-    ):
+    with tempfile.TemporaryFile() as images, tempfile.TemporaryFile() as annotations:
         for image, theirs in group_by_image(objects, empty):
             name = f"{name_image(image)}.jpg"
-            width, height = size = add_picture(archive, image, f"images/{name}")
-            entry = {"id": image.pk, "file_name": name, "width": width, "height": height}
+            content, size = read_picture(image)
+            yield f"images/{name}", content
+            entry = {"id": image.pk, "file_name": name, "width": size[0], "height": size[1]}
             _append(images, entry | {"original_name": image.name})
             for found in theirs:
                 if found.concept not in categories:
                     categories[found.concept] = _describe_concept(found, len(categories) + 1)
                 ids = {"id": next(numbers), "category_id": categories[found.concept]["id"]}
                 _append(annotations, ids | _describe_object(found, size))
-        head = {"info": {"description": description}, "licenses": []}
-        with archive.open("annotations.json", "w", force_zip64=True) as file:
-            file.write(json.dumps(head | {"categories": list(categories.values())})[:-1].encode())
-            for key, entries in (("images", images), ("annotations", annotations)):
-                file.write(f',\n"{key}": [\n'.encode())
-                entries.seek(0)
-                shutil.copyfileobj(entries, file)
-                file.write(b"\n]")
-            file.write(b"}\n")
+        head: dict[str, Any] = {"info": {"description": description}, "licenses": []}
+        head["categories"] = list(categories.values())
+        yield "annotations.json", _join(head, images=images, annotations=annotations)
+
+
+def _join(head: dict[str, Any], **lists: IO[bytes]) -> Iterator[bytes]:
+    yield json.dumps(head)[:-1].encode()
+    for key, entries in lists.items():
+        yield f',\n"{key}": [\n'.encode()
+        yield from read_back(entries)
+        yield b"\n]"
+    yield b"}\n"
 
 
 def _append(entries: IO[bytes], entry: dict[str, Any]) -> None:

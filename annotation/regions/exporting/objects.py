@@ -1,7 +1,6 @@
 """What the writers take, and the pictures that they share."""
 
 import io
-import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,6 +10,7 @@ from django.utils.text import slugify
 from PIL import Image as Picture
 
 from annotation.datasets.models import Image
+from annotation.datasets.packing import read_stored
 from annotation.regions.models import Region
 from annotation.regions.shapes import Shape
 
@@ -60,10 +60,8 @@ def name_image(image: Image) -> str:
     return f"{slugify(PurePosixPath(image.name).stem)[:80] or 'image'}-{image.pk}"
 
 
-def add_picture(archive: zipfile.ZipFile, image: Image, path: str) -> tuple[int, int]:
-    """Add the stored file as it is, and return its size, which a large original's is not."""
-    with image.file.open("rb") as file:
-        content = file.read()
-    archive.writestr(path, content, zipfile.ZIP_STORED)
+def read_picture(image: Image) -> tuple[bytes, tuple[int, int]]:
+    """The stored file as it is, and its size, which a large original's is not."""
+    content = read_stored(image.file.name or "")
     with Picture.open(io.BytesIO(content)) as picture:
-        return picture.size
+        return content, picture.size

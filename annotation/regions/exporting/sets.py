@@ -1,15 +1,15 @@
 """A set's objects as COCO, before anyone has classified them."""
 
 from collections.abc import Iterator
-from typing import IO
 
-from annotation.regions.exporting.coco import write_coco
+from annotation.datasets.packing import Member
+from annotation.regions.exporting.coco import pack_coco
 from annotation.regions.exporting.objects import LabelledObject
 from annotation.regions.models import RegionSet
 from annotation.regions.sets import list_objects
 
 
-def write_region_set(region_set: RegionSet, target: IO[bytes]) -> None:
+def pack_region_set(region_set: RegionSet) -> Iterator[Member]:
     """An object keeps its imported label, if any. Its support is a share of its image's viewers."""
     viewers = dict(region_set.coverage.values_list("image", "viewers"))
 
@@ -20,4 +20,4 @@ def write_region_set(region_set: RegionSet, target: IO[bytes]) -> None:
             yield LabelledObject(region.image, region, label, label, ((label, label),), support)
 
     description = f"{region_set}{', from simulated answers' * region_set.simulated}"
-    write_coco(label_objects(), target, region_set.images.order_by("name").iterator(), description)
+    return pack_coco(label_objects(), region_set.images.order_by("name").iterator(), description)

@@ -1,17 +1,16 @@
 """Pascal VOC: `Annotations/`, `JPEGImages/` and a list in `ImageSets/Main/`."""
 
 import re
-import zipfile
-from collections.abc import Iterable
-from typing import IO
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from annotation.datasets.models import Image
+from annotation.datasets.packing import Member
 from annotation.regions.exporting.objects import (
     LabelledObject,
-    add_picture,
     group_by_image,
     name_image,
+    read_picture,
 )
 from annotation.regions.pictures import find_pixels
 
@@ -19,28 +18,25 @@ from annotation.regions.pictures import find_pixels
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write_voc(
-    objects: Iterable[LabelledObject],
-    target: IO[bytes],
-    empty: Iterable[Image] = (),
-    description: str = "",
-) -> None:
+def pack_voc(
+    objects: Iterable[LabelledObject], empty: Iterable[Image] = (), description: str = ""
+) -> Iterator[Member]:
     """The format has no polygons, so each is written as the box around it."""
     names = []
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        for image, theirs in group_by_image(objects, empty):
-            names.append(name := name_image(image))
-            size = add_picture(archive, image, f"JPEGImages/{name}.jpg")
-            root = Element("annotation")
-            _fill(root, folder="JPEGImages", filename=f"{name}.jpg", original_name=image.name)
-            _fill(SubElement(root, "source"), database=description)
-            _fill(SubElement(root, "size"), width=size[0], height=size[1], depth=3)
-            _fill(root, segmented=0)
-            for found in theirs:
-                _add_object(root, found, size)
-            indent(root)
-            archive.writestr(f"Annotations/{name}.xml", tostring(root, "utf-8") + b"\n")
-        archive.writestr("ImageSets/Main/trainval.txt", "".join(f"{name}\n" for name in names))
+    for image, theirs in group_by_image(objects, empty):
+        names.append(name := name_image(image))
+        content, size = read_picture(image)
+        yield f"JPEGImages/{name}.jpg", content
+        root = Element("annotation")
+        _fill(root, folder="JPEGImages", filename=f"{name}.jpg", original_name=image.name)
+        _fill(SubElement(root, "source"), database=description)
+        _fill(SubElement(root, "size"), width=size[0], height=size[1], depth=3)
+        _fill(root, segmented=0)
+        for found in theirs:
+            _add_object(root, found, size)
+        indent(root)
+        yield f"Annotations/{name}.xml", tostring(root, "utf-8") + b"\n"
+    yield "ImageSets/Main/trainval.txt", "".join(f"{name}\n" for name in names)
 
 
 def _add_object(root: Element, found: LabelledObject, size: tuple[int, int]) -> None:

@@ -11,13 +11,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.errors import UserError
 from annotation.datasets.models import Dataset
 from annotation.datasets.storing import send_image
-from annotation.regions.exporting.sets import write_region_set
 from annotation.regions.importing import import_regions
 from annotation.regions.models import RegionSet
 from annotation.regions.reviewing import delete_region_set
 from annotation.regions.sets import list_latest
 from crtstudy.dashboard.pages import Request, action, page, read_text
-from crtstudy.downloads import name_download, send_csv, send_zip
+from crtstudy.downloads import name_download, send_csv, send_region_set
 
 REPORT_COLUMNS = ("name", "outcome", "cause")
 
@@ -44,8 +43,7 @@ def send_picture(request: Request, region_set: RegionSet, key: UUID) -> HttpResp
 
 @page(RegionSet)
 def send_coco(request: Request, region_set: RegionSet) -> HttpResponseBase:
-    name = name_download(region_set, f"-v{region_set.version}-coco.zip")
-    return send_zip(name, lambda file: write_region_set(region_set, file))
+    return send_region_set(request.user, region_set)
 
 
 @page(RegionSet)

@@ -8,16 +8,13 @@ from django.shortcuts import redirect
 
 from analysis.versions import assess_freshness, count_lost, find_label_set, list_edits, record_edits
 from annotation.hierarchy.tree import DISCHARGED
-from annotation.regions.exporting import write_coco, write_crops, write_voc
 from annotation.studies.models import Label, LabelSet, Study
 from annotation.studies.slots import Unit
 from annotation.walks.datasets import start_dataset
-from annotation.walks.label_sets import list_labelled_objects
 from annotation.walks.votes import count_votes
 from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
-from crtstudy.downloads import name_download, send_zip
+from crtstudy.downloads import OBJECT_FORMS, send_objects
 
-WRITERS = {"coco": write_coco, "voc": write_voc, "crops": write_crops}
 VIEWS = {
     "disputed": ("Disputed", Q(disputed=True, settled=False)),
     "settled": ("Settled by you", Q(settled=True)),
@@ -101,12 +98,9 @@ def _find_result(study: Study) -> LabelSet:
 
 @page(Study)
 def send_export(request: Request, study: Study) -> HttpResponseBase:
-    if (form := read_text(request, "as")) not in WRITERS:
+    if (form := read_text(request, "as")) not in OBJECT_FORMS:
         return redirect("dashboard:objects", study.pk)
-    label_set = _find_result(study)
-    marks = f"-{form}-v{label_set.version}{'-simulated' * label_set.simulated}.zip"
-    objects = list_labelled_objects(label_set)
-    return send_zip(name_download(study, marks), lambda file: WRITERS[form](objects, file))
+    return send_objects(request.user, _find_result(study), form)
 
 
 @action(Study)

@@ -10,7 +10,8 @@ from PIL import Image as Picture
 from pycocotools.coco import COCO
 from torchvision.datasets import VOCDetection
 
-from annotation.regions.exporting import LabelledObject, write_coco, write_crops, write_voc
+from annotation.datasets.packing import stream_zip
+from annotation.regions.exporting import LabelledObject, pack_coco, pack_crops, pack_voc
 from annotation.regions.sets import list_objects
 from tests.support.regions import RED, mark_images, measure_share, paint, store_files
 
@@ -34,9 +35,8 @@ def objects(dataset):
     return [*(LabelledObject(r.image, r, "c2", "guitar", PATH, 0.75) for r in regions), whole]
 
 
-def unpack(write, folder, *arguments):
-    packed = io.BytesIO()
-    write(iter(arguments[0]), packed, *arguments[1:])
+def unpack(pack, folder, *arguments):
+    packed = io.BytesIO(b"".join(stream_zip(pack(iter(arguments[0]), *arguments[1:]))))
     with zipfile.ZipFile(packed) as archive:
         archive.extractall(folder)
         return archive.namelist()
@@ -47,7 +47,7 @@ def read_voc(path):
 
 
 def test_pycocotools_loads_the_export_and_its_boxes_fit_the_pictures(tmp_path, dataset, objects):
-    unpack(write_coco, tmp_path, objects, dataset.images.all())
+    unpack(pack_coco, tmp_path, objects, dataset.images.all())
     coco = COCO(tmp_path / "annotations.json")
     large, triangle, whole = coco.loadAnns([1, 2, 3])
     assert len(coco.imgs) == 4 and len(coco.imgToAnns) == 3
@@ -66,12 +66,12 @@ def test_pycocotools_loads_the_export_and_its_boxes_fit_the_pictures(tmp_path, d
 
 
 def test_an_export_of_nothing_still_loads(tmp_path):
-    unpack(write_coco, tmp_path, [])
+    unpack(pack_coco, tmp_path, [])
     assert COCO(tmp_path / "annotations.json").anns == {}
 
 
 def test_voc_counts_pixels_from_one_and_keeps_any_label_as_text(tmp_path, objects):
-    unpack(write_voc, tmp_path, [replace(objects[0], label="<b>R&B\x0b 箏")])
+    unpack(pack_voc, tmp_path, [replace(objects[0], label="<b>R&B\x0b 箏")])
     (name,) = (tmp_path / "ImageSets/Main/trainval.txt").read_text().split()
     read = read_voc(tmp_path / f"Annotations/{name}.xml")
     (found,) = read["object"]
@@ -87,7 +87,7 @@ def read_metadata(folder):
 
 
 def test_crops_lie_in_their_concepts_folders_and_the_table_finds_them(tmp_path, objects):
-    unpack(write_crops, tmp_path, objects)
+    unpack(pack_crops, tmp_path, objects)
     rows = read_metadata(tmp_path)
     crops = [Picture.open(tmp_path / row["file_name"]).copy() for row in rows]
     assert [row["file_name"].split("/")[0] for row in rows] == ["guitar", "guitar", "instrument"]
@@ -99,7 +99,7 @@ def test_crops_lie_in_their_concepts_folders_and_the_table_finds_them(tmp_path, 
 def test_any_label_makes_a_safe_folder_of_its_own(tmp_path, objects):
     labels = ["../up", "a/b", "A\\B", "..", "CON", "=1+1", "箏" * 200, "metadata.csv", "x\ny"]
     named = [replace(objects[1], concept=label, label=label) for label in labels]
-    names = unpack(write_crops, tmp_path, named)
+    names = unpack(pack_crops, tmp_path, named)
     assert [name.rsplit("/", 1)[0] for name in names[:-1]] == [
         *("up", "a b", "A B (2)", "unnamed", "_CON", "1+1", "箏" * 40, "metadata.csv (2)", "x y")
     ]

@@ -5,7 +5,8 @@ import zipfile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.regions.exporting import LabelledObject, write_coco, write_voc
+from annotation.datasets.packing import stream_zip
+from annotation.regions.exporting import LabelledObject, pack_coco, pack_voc
 from annotation.regions.importing import import_regions, uploads
 from annotation.regions.models import RegionSet
 from annotation.regions.sets import count_objects, list_objects
@@ -135,13 +136,12 @@ def test_coco_gives_polygons_boxes_crowds_and_images_with_no_object(dataset):
     }
 
 
-@pytest.mark.parametrize("write", [write_coco, write_voc])
-def test_an_export_of_a_reduced_picture_imports_as_it_was(write):
+@pytest.mark.parametrize("pack", [pack_coco, pack_voc])
+def test_an_export_of_a_reduced_picture_imports_as_it_was(pack):
     dataset = store_files({"a/1.png": paint((4096, 1024))})
     first = mark_images(dataset, {"a/1.png": [(0, 200, 3400, 800)]})
-    packed = io.BytesIO()
-    write([LabelledObject(r.image, r, "c", "x", ()) for r in first.regions.all()], packed)
-    assert list_boxes(load(dataset, {"a.zip": packed.getvalue()})) == list_boxes(first)
+    members = pack([LabelledObject(r.image, r, "c", "x", ()) for r in first.regions.all()])
+    assert list_boxes(load(dataset, {"a.zip": b"".join(stream_zip(members))})) == list_boxes(first)
 
 
 @pytest.mark.realdata

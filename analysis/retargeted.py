@@ -1,0 +1,82 @@
+"""A label set as a dataset to train on: a folder for each label, a table and a data card."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, QuerySet
+from django.template.loader import render_to_string
+
+from analysis.models import Result
+from analysis.versions import count_lost
+from annotation.datasets.packing import Member, name_folder, read_stored
+from annotation.datasets.pictures import FULL_SIDE, encode_picture
+from annotation.regions.exporting.objects import name_image
+from annotation.regions.pictures import crop_region
+from annotation.spreadsheets.writing import stream_csv
+from annotation.studies.models import Label, LabelSet, Study
+
+CARD, METADATA = "README.md", "metadata.csv"
+# Hugging Face puts the picture in a column called `image`, so no other can have that name.
+COLUMNS = ("file_name", "label", "labelled_by", "source_image", "source_category")
+
+
+def pack_dataset(label_set: LabelSet) -> Iterator[Member]:
+    labels = label_set.labels.all()
+    if label_set.study.kind == Study.Kind.WALK:
+        labels = labels.filter(named=True)
+    sizes = dict(sorted(labels.values_list("text").annotate(Count("pk"))))
+    taken = {CARD.casefold(), METADATA}
+    folders = {text: name_folder(text, taken) for text in sizes}
+
+    def place(labels: QuerySet[Label]) -> Iterator[tuple[str, Label]]:
+        whole = labels.select_related("image__category", "region__image")
+        for label in whole.order_by("image__name", "region__number").iterator():
+            number = f"-{label.region.number}" if label.region else ""
+            yield f"{folders[label.text]}/{name_image(label.image)}{number}.jpg", label
+
+    yield CARD, _write_card(label_set, [(folders[text], size) for text, size in sizes.items()])
+    who = _name_labellers(label_set)
+    rows = (
+        (path, label.text, who, label.image.name, label.image.category.name)
+        for path, label in place(labels)
+    )
+    yield METADATA, stream_csv(COLUMNS, rows)
+    for path, label in place(labels):
+        if label.region:
+            yield path, encode_picture(crop_region(label.region), FULL_SIDE, quality=95)
+        else:
+            yield path, read_stored(label.image.file.name or "")
+
+
+def list_marks(label_set: LabelSet) -> list[str]:
+    """The words that the name of any file of these labels must carry."""
+    stale = count_lost(_find_result(label_set)) > 0
+    return ["simulated"] * label_set.simulated + ["stale"] * stale
+
+
+def _find_result(label_set: LabelSet) -> Result:
+    return label_set.study.results.get(version=label_set.version)
+
+
+def _name_labellers(label_set: LabelSet) -> str:
+    if label_set.variant in (LabelSet.Variant.ORIGINAL, LabelSet.Variant.C1):
+        return "the source dataset"
+    who = "experts" if label_set.variant == LabelSet.Variant.EXPERT else "people"
+    return f"simulated {who}" if label_set.simulated else who
+
+
+def _write_card(label_set: LabelSet, folders: list[tuple[str, int]]) -> str:
+    study, result = label_set.study, _find_result(label_set)
+    context = {
+        "labels": label_set,
+        "study": study,
+        "result": result,
+        "labellers": _name_labellers(label_set),
+        "lost": count_lost(result),
+        "latest": study.results.first(),
+        "edits": study.overrides.filter(number__lte=result.last_edit).count(),
+        "nameless": label_set.labels.filter(named=False).count(),
+        "folders": folders,
+        "pictures": sum(size for _, size in folders),
+        "side": FULL_SIDE,
+    }
+    return render_to_string("exports/data_card.md", context)
