@@ -3,18 +3,26 @@
 import json
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import IO
 
 from accounts.errors import UserError
-from analysis.folder.tables import find_table_files, read_tables
+from analysis.folder.tables import find_table_files, name_table, read_tables
 from analysis.methods.layouts import FORMAT
 from analysis.methods.settings import Settings
 from analysis.methods.tables import StudyTables
-from annotation.datasets.pictures import PictureError
-from annotation.datasets.sources import SourceFile, index_files, list_archive, list_folder
+from annotation.datasets.sources import (
+    SourceFile,
+    index_files,
+    list_folder,
+    list_within,
+    open_archive,
+)
+
+DESCRIPTION, MAX_DESCRIPTION_BYTES = "study.json", 10 * 10**6
 
 Pictures = Mapping[str, Callable[[], bytes]]
 
@@ -37,7 +45,7 @@ class StudyFolder:
 
 @contextmanager
 def open_study_folder(path: Path) -> Iterator[StudyFolder]:
-    """Open a folder, or the zip of one that the site exports."""
+    """Open a folder, or a zip of one."""
     if path.is_dir():
         yield read_study_folder(path)
         return
@@ -47,46 +55,57 @@ def open_study_folder(path: Path) -> Iterator[StudyFolder]:
             if path.exists()
             else f"There is no folder {path}."
         )
-    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(path) as archive:
-        folder = Path(scratch, path.stem)
-        folder.mkdir()
-        for file in list_archive(archive):
-            if ".." not in file.path.parts:
-                _unpack(file, folder / file.path)
-        inside = list(folder.iterdir())
-        yield read_study_folder(inside[0] if len(inside) == 1 and inside[0].is_dir() else folder)
+    with path.open("rb") as file, open_study_zip(file, path.stem) as study:
+        yield study
 
 
-def _unpack(file: SourceFile, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        target.write_bytes(file.read() if file.size else b"")
-    except PictureError as error:
-        raise FolderError(f"In the zip, {file.path} is {error}.") from None
+@contextmanager
+def open_study_zip(packed: IO[bytes], name: str) -> Iterator[StudyFolder]:
+    """Only files that we know by name are unpacked, so a zip can write nowhere else."""
+    with open_archive(packed) as listed:
+        files = [file for file in listed if ".." not in file.path.parts]
+        while len(tops := {f.path.parts[0] for f in files}) == 1 and all(
+            len(file.path.parts) > 1 for file in files
+        ):
+            files = list_within(files, name := tops.pop())
+        with tempfile.TemporaryDirectory() as scratch:
+            for file in files:
+                known = name_table(file.path) or file.path.name == DESCRIPTION
+                if known and len(file.path.parts) == 1:
+                    Path(scratch, file.path.name).write_bytes(file.read_table())
+            study = _read(Path(scratch), name, list_within(files, "images"))
+        yield study
 
 
 def read_study_folder(folder: Path) -> StudyFolder:
+    pictures = list_folder(folder / "images") if (folder / "images").is_dir() else []
+    return _read(folder, folder.resolve().name, pictures)
+
+
+def _read(folder: Path, name: str, pictures: Sequence[SourceFile]) -> StudyFolder:
     files = find_table_files(folder)
     if not files:
         raise FolderError(
-            f"{folder.resolve().name} holds none of a study's tables, such as grouping.csv, "
+            f"{name} holds none of a study's tables, such as grouping.csv, "
             "naming.csv, classification.csv, predictions.csv or walks.csv."
         )
-    described = _read_description(folder / "study.json")
-    described.setdefault("name", folder.resolve().name)
+    described = _read_description(folder / DESCRIPTION)
+    described.setdefault("name", name)
     return StudyFolder(
         **described,
         tables=read_tables(files),
-        pictures=_find_pictures(folder / "images"),
+        pictures={name: file.read for name, file in index_files(pictures).items()},
     )
 
 
 def _read_description(path: Path) -> dict:
     if not path.exists():
         return {}
+    if path.stat().st_size > MAX_DESCRIPTION_BYTES:
+        raise FolderError(f"study.json is larger than {MAX_DESCRIPTION_BYTES // 10**6} MB.")
     try:
         study = json.loads(path.read_bytes(), parse_constant=lambda not_a_number: None)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise FolderError(f"study.json is not valid JSON: {error}.") from None
     kinds = {"format": int, "name": str, "settings": dict, "design": dict, "unmatched": dict}
     if not isinstance(study, dict):
@@ -103,8 +122,3 @@ def _read_description(path: Path) -> dict:
     settings = Settings(**{f.name: given[f.name] for f in fields(Settings) if f.name in given})
     described = {key: study[key] for key in ("name", "design", "unmatched") if key in study}
     return described | {"settings": settings}
-
-
-def _find_pictures(folder: Path) -> Pictures:
-    files = list_folder(folder) if folder.is_dir() else []
-    return {name: file.read for name, file in index_files(files).items()}

@@ -2,16 +2,21 @@
 
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import pandas as pd
 
 from analysis.methods.layouts import BOX, DIFFERENTIA, LABELS
 from analysis.methods.tables import LAYOUTS, UNKNOWN, StudyTables, make_table
 from annotation.hierarchy.walk import ANSWERS
-from annotation.spreadsheets.reading import MAX_BYTES, SUFFIXES, TableError, read_number, read_rows
+from annotation.spreadsheets.reading import (
+    SUFFIXES,
+    TableError,
+    check_size,
+    read_numbers,
+    read_rows,
+)
 
-MAX_CELL_LENGTH = 2000
 MOST_SLIPS = 2
 # Elsewhere an empty cell means that there was no answer, but these rows would mean nothing.
 IDS = ("participant", "image", "model", "question", "number", "step")
@@ -19,11 +24,15 @@ KEYWORDS = ("status", "role", "choice", "action", "arm")
 CHOICES = ("original", "transformed", "")
 
 
+def name_table(path: PurePath) -> str | None:
+    name = path.stem.casefold().removesuffix(".csv")
+    return name if name in LAYOUTS and path.suffix.casefold() in SUFFIXES else None
+
+
 def find_table_files(folder: Path) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
-        name = path.stem.casefold().removesuffix(".csv")
-        if name in LAYOUTS and path.suffix.casefold() in SUFFIXES and path.is_file():
+        if (name := name_table(path)) and path.is_file():
             if name in found:
                 raise TableError(f"Both {found[name].name} and {path.name} are there. Keep one.")
             found[name] = path
@@ -66,8 +75,7 @@ def _spell_alike(labels: pd.Series, known: pd.Series) -> pd.Series:
 
 
 def _read_table(name: str, path: Path) -> pd.DataFrame:
-    if path.stat().st_size > MAX_BYTES:
-        raise TableError(f"{path.name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    check_size(path.name, path.stat().st_size)
     layout = LAYOUTS[name]
     lines, rows = [], []
     # Each distinct text is kept once, which halves the memory of a large table.
@@ -85,7 +93,7 @@ def _read_table(name: str, path: Path) -> pd.DataFrame:
         table["object"] = table["object"].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     _refuse(path.name, _find_problems(table))
     for column in layout.numeric:
-        table[column] = [read_number(path.name, n, column, c) for n, c in table[column].items()]
+        table[column] = read_numbers(path.name, column, table[column].items())
     _refuse(path.name, _find_wrong_numbers(table))
     return _drop_repeats(path.name, table, layout.key)
 
@@ -100,8 +108,6 @@ def _find_problems(table: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
     for column in table:
         if column in IDS:
             yield f"the {column} is empty", table[column] == ""
-        too_long = table[column].map(len) > MAX_CELL_LENGTH
-        yield f"the {column} has more than {MAX_CELL_LENGTH:,} characters", too_long
     for column in table.columns.intersection(["number", "step"]):
         whole = table[column].str.fullmatch(r"\d{1,9}(\.0*)?").astype(bool)
         yield f"the {column} must be a whole number", ~whole

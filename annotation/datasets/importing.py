@@ -1,7 +1,6 @@
-"""Importing a folder or a zip of category folders, as a job."""
+"""Importing a folder or a zip of pictures, as a job."""
 
 import uuid
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,11 +16,11 @@ from annotation.datasets.sources import (
     EXPECTED,
     SourceError,
     SourceFile,
-    list_archive,
     list_folder,
-    place_files,
+    open_archive,
 )
 from annotation.datasets.storing import store_image
+from annotation.datasets.tables import categorise_files
 from jobs.queueing import start_job
 from jobs.running import Attempt
 
@@ -34,13 +33,14 @@ def start_folder_import(team: Team, name: str, folder: Path) -> Dataset:
 
 
 def start_zip_import(team: Team, name: str, upload: File) -> Dataset:
-    try:
-        with zipfile.ZipFile(upload) as archive:
-            list_archive(archive)
-    except zipfile.BadZipFile:
-        raise SourceError("That file is not a zip, or it was cut short.") from None
-    stored = default_storage.save(f"uploads/{uuid.uuid4().hex}.zip", upload)
-    return _start_import(team, name, archive=stored)
+    return _start_import(team, name, archive=store_upload(upload))
+
+
+def store_upload(upload: File) -> str:
+    """Refuse at once what is no zip or is past a limit, and keep the rest for a job."""
+    with open_archive(upload):
+        pass
+    return default_storage.save(f"uploads/{uuid.uuid4().hex}.zip", upload)
 
 
 @transaction.atomic
@@ -56,8 +56,8 @@ def import_dataset(attempt: Attempt, dataset_id: int, folder: str = "", archive:
     if folder:
         _import_files(attempt, dataset, list_folder(Path(folder)), "folder")
     else:
-        with default_storage.open(archive) as stored, zipfile.ZipFile(stored) as opened:
-            _import_files(attempt, dataset, list_archive(opened), "zip")
+        with default_storage.open(archive) as stored, open_archive(stored) as files:
+            _import_files(attempt, dataset, files, "zip")
         default_storage.delete(archive)
 
 
@@ -70,16 +70,18 @@ def _import_files(
     imported = set(dataset.images.values_list("name", flat=True))
     categories = {category.name.casefold(): category for category in dataset.categories.all()}
     seen, skipped = set(), []
-    for number, placed in enumerate(place_files(files)):
-        attempt.report("Importing pictures", number, len(files))
+    categorised = categorise_files(files)
+    for number, placed in enumerate(categorised):
+        attempt.report("Importing pictures", number, len(categorised))
         try:
             if placed.name in seen:
                 raise PictureError("a second file with the same path")
             seen.add(placed.name)
             if placed.name in imported:
                 continue
-            category = _find_category(dataset, categories, *name_category(placed.folder))
-            image = store_image(placed.read(), placed.name, category)
+            content, (name, concept) = placed.read(), name_category(placed.folder)
+            category = _find_category(dataset, categories, name, placed.concept or concept)
+            image = store_image(content, placed.name, category)
         except PictureError as error:
             skipped.append(SkippedFile(dataset=dataset, name=placed.name, reason=str(error)))
             continue
@@ -87,6 +89,8 @@ def _import_files(
             category.save()
             image.save()
     if not dataset.images.exists():
+        if not skipped:
+            raise SourceError(f"The {source} holds a table, but no picture. {EXPECTED}")
         raise SourceError(
             f"No picture could be imported: {skipped[0].name} is {skipped[0].reason}"
             f"{f', and {len(skipped) - 1} more were skipped' if len(skipped) > 1 else ''}. "
@@ -104,4 +108,6 @@ def _find_category(
     namesake = known.get(name.casefold())
     if namesake and concept and namesake.concept not in ("", concept):
         name = f"{name} ({concept})"
-    return known.setdefault(name.casefold(), Category(dataset=dataset, name=name, concept=concept))
+    category = known.setdefault(name.casefold(), Category(dataset=dataset, name=name))
+    category.concept = category.concept or concept
+    return category

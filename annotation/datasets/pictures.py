@@ -5,14 +5,17 @@ import io
 from pathlib import Path
 from typing import IO
 
+import pi_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from accounts.errors import UserError
 
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 MAX_PIXELS = 80_000_000
 FULL_SIDE = 2048
 THUMBNAIL_SIDE = 320
+
+pi_heif.register_heif_opener()
 
 
 class PictureError(UserError):
@@ -27,10 +30,10 @@ def open_picture(source: Path | IO[bytes]) -> Image.Image:
                 raise Image.DecompressionBombError
             return _convert(ImageOps.exif_transpose(picture))
     except UnidentifiedImageError:
-        raise PictureError("not a JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF image") from None
+        raise PictureError("not a JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image") from None
     except Image.DecompressionBombError:
         raise PictureError(f"larger than {MAX_PIXELS // 10**6} megapixels") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise PictureError(f"a damaged image ({error})") from None
 
 

@@ -2,25 +2,31 @@
 
 import unicodedata
 import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 import charset_normalizer
 
 from accounts.errors import UserError
 from annotation.datasets.pictures import PictureError
+from annotation.spreadsheets.reading import ZIP_ERRORS, check_size
 
 MAX_FILES = 500_000
 MAX_FILE_BYTES = 200 * 10**6
+MAX_NAME_LENGTH = 500
 MAX_UNPACKED_BYTES = 50 * 10**9
 SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
 CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 UTF8_FLAG = 0x800
-EXPECTED = "Put each category's pictures in a folder of their own, named after the category."
+EXPECTED = (
+    "Put each category's pictures in a folder of their own, named after the category, "
+    "or list them in an images.csv with the columns image and category."
+)
 
 
 class SourceError(UserError):
@@ -40,21 +46,35 @@ class SourceFile:
             raise PictureError("an empty file")
         try:
             return self.load()
-        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+        except ZIP_ERRORS as error:
             raise PictureError(f"unreadable ({getattr(error, 'strerror', '') or error})") from None
+
+    def read_table(self) -> bytes:
+        check_size(self.path.name, self.size)
+        try:
+            return self.load()
+        except ZIP_ERRORS as error:
+            raise SourceError(f"{self.path} can't be read: {error}.") from None
 
 
 @dataclass(frozen=True)
 class PlacedFile:
-    """`name` is the path below any wrapping folders; `folder` is empty outside every category."""
+    """`name` is the path below any wrapping folders; `folder` is empty outside every category.
+
+    A table can give a `concept`, or a `problem` for which the file is skipped.
+    """
 
     file: SourceFile
     name: str
     folder: str
+    concept: str = ""
+    problem: str = ""
 
     def read(self) -> bytes:
-        if not self.folder:
-            raise PictureError("not in a category's folder")
+        if self.problem or not self.folder:
+            raise PictureError(self.problem or "not in a category's folder")
+        if len(self.name) > MAX_NAME_LENGTH:
+            raise PictureError(f"under a path of more than {MAX_NAME_LENGTH} characters")
         return self.file.read()
 
 
@@ -64,15 +84,27 @@ def list_folder(folder: Path) -> list[SourceFile]:
     # The second pattern follows category folders that are links, which "**" doesn't.
     paths = {path for pattern in ("*", "*/**/*") for path in folder.glob(pattern)}
     return _keep_wanted(
-        SourceFile(_tidy(path.relative_to(folder).as_posix()), path.stat().st_size, path.read_bytes)
+        SourceFile(
+            tidy_path(path.relative_to(folder).as_posix()), path.stat().st_size, path.read_bytes
+        )
         for path in paths
         if path.is_file()
     )
 
 
+@contextmanager
+def open_archive(packed: IO[bytes]) -> Iterator[list[SourceFile]]:
+    try:
+        archive = zipfile.ZipFile(packed)
+    except (*ZIP_ERRORS, ValueError):
+        raise SourceError("That file is not a zip, or it was cut short.") from None
+    with archive:
+        yield list_archive(archive)
+
+
 def list_archive(archive: zipfile.ZipFile) -> list[SourceFile]:
     """Members are read by name and never unpacked, so a zip can write nowhere."""
-    members = [member for member in archive.infolist() if not member.is_dir()]
+    members = [m for m in archive.infolist() if m.filename and not m.is_dir()]
     if any(member.flag_bits & 1 for member in members):
         raise SourceError("The zip is protected by a password. Zip the folder again without one.")
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
@@ -85,12 +117,24 @@ def list_archive(archive: zipfile.ZipFile) -> list[SourceFile]:
     names = {m: name.decode(guess.encoding) for m, name in raw.items()} if guess else {}
     return _keep_wanted(
         SourceFile(
-            _tidy(names.get(member, member.filename).replace("\\", "/")),
+            tidy_path(names.get(member, member.filename).replace("\\", "/")),
             member.file_size,
-            partial(archive.read, member),
+            partial(_read_member, archive, member),
         )
         for member in members
     )
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    # Without a size, a member that claims to be small would be unpacked whole before it failed.
+    with archive.open(member) as file:
+        return file.read(member.file_size)
+
+
+def list_within(files: Iterable[SourceFile], folder: str | PurePosixPath) -> list[SourceFile]:
+    """Those below a folder, with their paths from there."""
+    inside = (file for file in files if file.path.parent.is_relative_to(folder))
+    return [replace(file, path=file.path.relative_to(folder)) for file in inside]
 
 
 def place_files(files: Sequence[SourceFile]) -> list[PlacedFile]:
@@ -127,7 +171,7 @@ def index_files(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
     return index
 
 
-def _tidy(path: str) -> PurePosixPath:
+def tidy_path(path: str) -> PurePosixPath:
     # A name in a broken encoding can be listed, but neither stored nor printed.
     printable = "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in path)
     return PurePosixPath(unicodedata.normalize("NFC", printable).lstrip("/"))
@@ -137,7 +181,8 @@ def _keep_wanted(files: Iterable[SourceFile]) -> list[SourceFile]:
     wanted = [
         file
         for file in files
-        if not any(
+        if file.path.name
+        and not any(
             part.casefold() in CLUTTER or (part.startswith(".") and part != "..")
             for part in file.path.parts
         )

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import lzma
 import math
+import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -18,7 +20,18 @@ from annotation.spreadsheets.writing import unprotect
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_BYTES = 500 * 10**6
+MAX_ROWS = 10_000_000
+MAX_SHEET_ROWS = 2**20
+MAX_CELL_LENGTH = 2000
 HEADER_SEARCH_ROWS = 30
+# A table copied out of a Markdown page brings these along.
+FENCE, RULE = re.compile(r"\s*(```|~~~)[`~]*[\w ]*"), re.compile(r"\s*(:?-{3,}:?|:-+:?|-+:)?\s*")
+MISSING = ("", "na", "n/a", "nan", "null", "-")
+# One and a quarter in one country, and over a thousand in the next.
+DOUBTFUL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}%?")
+GROUPED = re.compile(r"[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+# zipfile raises RuntimeError for a password, and for a compression that it lacks.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 
 Row = tuple[int, list[str]]
 
@@ -27,19 +40,43 @@ class TableError(UserError):
     pass
 
 
+class MissingColumnError(TableError):
+    pass
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise TableError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+
+
 def read_rows(
-    name: str, content: bytes, required: Sequence[str], optional: Sequence[str] = ()
+    name: str,
+    content: bytes,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
 ) -> Iterator[Row]:
-    """Yield each row's line number and its cells, in the order of `required` + `optional`."""
+    """Yield each row's line number and its cells, in the order of `required` + `optional`.
+
+    `aliases` maps other names to the column that they stand for where it is absent.
+    """
+    check_size(name, len(content))
     if not content.strip():
-        raise TableError(f"{name} is empty. It needs at least the header {','.join(required)}.")
-    rows, header = _find_header(name, content, required)
+        raise MissingColumnError(
+            f"{name} is empty. It needs at least the header {','.join(required)}."
+        )
+    rows, header = _find_header(name, content, required, aliases or {})
     columns = (*required, *optional)
     if twice := [column for column in columns if header.count(column) > 1]:
         raise TableError(f"{name} has two columns called “{twice[0]}”. Keep one.")
     width = len(header)
     places = [header.index(column) if column in header else width for column in columns]
     for line, cells in rows:
+        if len(cells) == 1 < width and cells[0].strip():
+            raise TableError(
+                f"{name}, line {line}: “{cells[0].strip()[:40]}” is a single cell under a header "
+                f"of {width}. Remove the line if it is a note, or else add its other cells."
+            )
         if any(cell.strip() for cell in cells[width:]):
             raise TableError(
                 f"{name}, line {line}: more cells than the header has columns. "
@@ -47,55 +84,90 @@ def read_rows(
             )
         cells = cells[:width] + [""] * (width + 1 - min(width, len(cells)))
         chosen = [unprotect(cells[place]) for place in places]
+        if max(map(len, chosen)) > MAX_CELL_LENGTH:
+            column = columns[chosen.index(max(chosen, key=len))]
+            raise TableError(
+                f"{name}, line {line}: the {column} has more than {MAX_CELL_LENGTH:,} characters."
+            )
         first = chosen[0].strip().lstrip("\ufeff").casefold()
         # Files that were joined end to end repeat their header.
         if any(map(str.strip, chosen)) and not (
-            first == required[0] and set(required) <= set(_tidy_header(cells))
+            first in (required[0], *(aliases or ()))
+            and set(required) <= set(_tidy_header(cells, aliases or {}))
         ):
             yield line, chosen
 
 
-def read_number(name: str, line: int, column: str, cell: str) -> float:
-    """A decimal comma is read as a point, and an empty cell as NaN."""
-    text = unicodedata.normalize("NFKC", cell).strip().replace(",", ".")
-    if text.casefold() in ("", "na", "n/a", "nan", "null", "-"):
+def read_numbers(name: str, column: str, cells: Iterable[tuple[int, str]]) -> list[float]:
+    """`cells` are a whole column's, each after its line. An empty one is NaN.
+
+    The others in its column say what a cell such as 1,250 means.
+    """
+    texts = [(line, cell.strip()) for line, cell in cells]
+    plain = {_ungroup(text) for _, text in texts if not DOUBTFUL.fullmatch(text)}
+    marks = "".join(mark for mark in ".," if any(mark in text for text in plain)) or "."
+    return [read_number(name, line, column, text, marks) for line, text in texts]
+
+
+def _ungroup(text: str) -> str:
+    return text.replace(grouped[1], "") if (grouped := GROUPED.fullmatch(text)) else text
+
+
+def read_number(name: str, line: int, column: str, cell: str, marks: str = ".") -> float:
+    """`marks` are the decimal marks that its column is known to use."""
+    where, cell = f"{name}, line {line}: {column}", unicodedata.normalize("NFKC", cell).strip()
+    if cell.casefold() in MISSING:
         return math.nan
+    if (doubtful := DOUBTFUL.fullmatch(cell)) and marks != doubtful[1]:
+        whole, fraction = cell.split(doubtful[1])
+        raise TableError(
+            f"{where} is “{cell}”, whose “{doubtful[1]}” may mark decimals or thousands. Write "
+            f"{whole}{fraction}, or {whole}.{fraction} with a decimal point in the whole column."
+        )
+    text = _ungroup(cell).replace(",", ".")
     try:
         number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         number = math.nan
     if not 0 <= number < math.inf:
         raise TableError(
-            f"{name}, line {line}: {column} is “{cell[:40]}”, but must be a plain number of 0 "
-            "or more, such as 1.5."
+            f"{where} is “{cell[:40]}”, but must be a plain number of 0 or more, such as 1.5."
         )
     return number
 
 
 def _find_header(
-    name: str, content: bytes, required: Sequence[str]
+    name: str, content: bytes, required: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[Iterator[Row], list[str]]:
     """The header is the first row, under any title and with any separator, to name the columns."""
     closest: list[str] = []
     for rows in _list_readings(name, content):
         for _, cells in islice(rows, HEADER_SEARCH_ROWS):
-            header = _tidy_header(cells)
+            header = _tidy_header(cells, aliases)
             if set(required) <= set(header):
                 return rows, header
             if len(set(required) & set(header)) > len(set(required) & set(closest)):
                 closest = header
     missing = " or ".join(f"“{column}”" for column in required if column not in closest)
     found = f" Its header has: {', '.join(filter(None, closest))[:200]}." if closest else ""
-    raise TableError(f"{name} has no column {missing}. It needs {', '.join(required)}.{found}")
+    raise MissingColumnError(
+        f"{name} has no column {missing}. It needs {', '.join(required)}.{found}"
+    )
 
 
-def _tidy_header(cells: Iterable[str]) -> list[str]:
-    return [cell.strip().strip('\ufeff"').casefold() for cell in cells]
+def _tidy_header(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
+    header = [cell.strip().strip('\ufeff"').casefold() for cell in cells]
+    for alias, column in aliases.items():
+        if alias in header and column not in header:
+            header[header.index(alias)] = column
+    return header
 
 
 def _list_readings(name: str, content: bytes) -> Iterable[Iterator[Row]]:
     if name.casefold().endswith(".xlsx"):
         return _read_sheets(name, content)
+    if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS + 1:
+        raise TableError(f"{name} has more rows than the limit of {MAX_ROWS:,}.")
     encodings = ["utf_8", "utf_16", "cp1252"]
     readings = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1)
     # Left to choose, it takes some valid UTF-8 in mixed scripts for Windows-1252.
@@ -103,7 +175,22 @@ def _list_readings(name: str, content: bytes) -> Iterable[Iterator[Row]]:
     if decoded is None:
         raise TableError(f"{name} is not text that can be read. Save it as “CSV UTF-8”.")
     text = unicodedata.normalize("NFC", str(decoded))
-    return (_read_delimited(name, text, delimiter) for delimiter in ",;\t|")
+    return (_drop_markdown(name, _read_delimited(name, text, mark)) for mark in ",;\t|")
+
+
+def _drop_markdown(name: str, rows: Iterator[Row]) -> Iterator[Row]:
+    fences = 0
+    for line, cells in rows:
+        if cells and FENCE.fullmatch(cells[0]) and not any(cells[1:]):
+            fences += 1
+        elif fences and fences % 2 == 0:
+            if any(map(str.strip, cells[1:])):
+                raise TableError(
+                    f"{name}, line {line}: this follows the fence that ends the table. "
+                    "Move it inside if it is a row, or else remove it."
+                )
+        elif not all(map(RULE.fullmatch, cells)):
+            yield line, cells
 
 
 def _read_delimited(name: str, text: str, delimiter: str) -> Iterator[Row]:
@@ -125,6 +212,8 @@ def _read_sheets(name: str, content: bytes) -> Iterator[Iterator[Row]]:
     import openpyxl
 
     with _refusing_damage(name):
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        check_size(f"{name}, unpacked,", sum(member.file_size for member in members))
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     for sheet in workbook.worksheets:
         # Some programs record too small a size, and the rows beyond it would be lost.
@@ -135,7 +224,11 @@ def _read_sheets(name: str, content: bytes) -> Iterator[Iterator[Row]]:
 def _read_sheet(name: str, rows: Iterable[Sequence[object]]) -> Iterator[Row]:
     with _refusing_damage(name):
         for line, cells in enumerate(rows, 1):
-            yield line, [unicodedata.normalize("NFC", "" if c is None else str(c)) for c in cells]
+            if line > MAX_SHEET_ROWS:
+                raise TableError(f"{name} has more rows than Excel's limit of {MAX_SHEET_ROWS:,}.")
+            texts = [unicodedata.normalize("NFC", "" if c is None else str(c)) for c in cells]
+            # A workbook leaves out the empty cells that end a row, so one cell is no note.
+            yield line, [*texts, ""]
 
 
 @contextmanager
@@ -143,5 +236,5 @@ def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
     # SyntaxError is what XML parsers raise.
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, OSError):
+    except (*ZIP_ERRORS, KeyError, ValueError, SyntaxError):
         raise TableError(f"{name} is not an Excel workbook. Save it again, or as CSV.") from None

@@ -81,7 +81,7 @@ def test_a_bad_file_is_skipped_with_its_cause_and_the_rest_is_kept(load):
     reasons = dict(dataset.skipped.values_list("name", "reason"))
     assert reasons.pop("dog/cut.png").startswith("a damaged image")
     assert reasons == {
-        "cat/notes.txt": "not a JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF image",
+        "cat/notes.txt": "not a JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image",
         "cat/empty.jpg": "an empty file",
         "loose.jpg": "not in a category's folder",
     }
@@ -155,3 +155,50 @@ def test_deleting_a_dataset_removes_its_files_unless_a_study_uses_it():
     with pytest.raises(UserError, match="A study uses this dataset"):
         delete_dataset(used)
     assert [default_storage.exists(path) for path in paths] == [False, True]
+
+
+def test_a_table_gives_the_categories_and_what_it_misses_is_reported(load):
+    table = (
+        "My photos\nCategory;Image;Concept\ncrème;a.jpg;\nCrème;sub\\b.JPG;\ndhole;c;n02115913\n"
+        "dhole;gone.jpg;\n;d.jpg;\n"
+    )
+    files = draw(*(f"mine/{n}" for n in ("a.jpg", "sub/b.JPG", "images/c.png", "d.jpg", "e.jpg")))
+    _, dataset = load(files | {"mine/images.csv": table.encode("cp1252")})
+    assert list_images(dataset) == {"a.jpg": "crème", "sub/b.JPG": "crème", "c": "dhole"}
+    assert dataset.categories.get(name="dhole").concept == "n02115913"
+    assert dict(dataset.skipped.values_list("name", "reason")) == {
+        "gone.jpg": "on line 6 of images.csv, but no single file has that name",
+        "d.jpg": "on line 7 of images.csv with no category",
+        "e.jpg": "not listed in images.csv",
+    }
+
+
+def test_each_split_may_have_a_table_of_its_own(load):
+    tables = {
+        "train/metadata.csv": b"file_name,label\n1.jpg,cat\n",
+        "test/metadata.csv": b"file_name,label\n1.jpg,dog\n",
+    }
+    _, dataset = load(draw("train/1.jpg", "test/1.jpg") | tables)
+    assert list_images(dataset) == {"train/1.jpg": "cat", "test/1.jpg": "dog"}
+
+
+@pytest.mark.parametrize(
+    ("paths", "categories"), [(["cat/1.jpg", "dog/2.jpg"], "cat dog"), (["1.jpg", "2.jpg"], "a b")]
+)
+def test_a_table_of_another_name_counts_only_where_folders_say_nothing(load, paths, categories):
+    _, dataset = load(draw(*paths) | {"guesses.csv": b"image,label\n1.jpg,a\n2.jpg,b\n"})
+    assert sorted(list_images(dataset).values()) == categories.split()
+
+
+def test_a_table_that_contradicts_itself_imports_nothing(load):
+    job, dataset = load(draw("1.jpg") | {"images.csv": b"image,category\n1.jpg,a\n1.jpg,b\n"})
+    assert job.error == "images.csv: lines 2 and 3 disagree on 1.jpg. Keep one."
+    assert not dataset.images.exists()
+
+
+def test_every_usual_format_imports(load):
+    kinds = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
+    files = {f"cat/1.{kind}": picture_bytes(kind=kind) for kind in kinds}
+    _, dataset = load(files | {f"dog/{'é/' * 250}1.jpg": picture_bytes()})
+    assert list_images(dataset).keys() == files.keys()
+    assert dataset.skipped.get().reason == "under a path of more than 500 characters"

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,3 +54,14 @@ def test_each_orientation_tag_gives_the_same_scene(name, size):
     assert {picture.size for picture in opened} == {size}
     small = np.array([np.asarray(picture.resize((16, 16))) for picture in opened], float)
     assert np.abs(small - small[0]).mean(axis=(1, 2, 3)).max() < 3
+
+
+def test_a_phones_heic_is_read_and_turned_upright_once():
+    """The file is 128 × 64, red on the left and blue on the right, tagged to turn clockwise."""
+    path = Path(__file__).with_name("turned.heic")
+    upright = open_picture(path)
+    assert upright.size == (64, 128)
+    corners = [upright.getpixel((32, 20)), upright.getpixel((32, 108))]
+    assert np.abs(np.array(corners) - [(255, 0, 0), (0, 0, 255)]).max() < 12
+    with pytest.raises(PictureError):
+        open_picture(io.BytesIO(path.read_bytes()[:-40]))

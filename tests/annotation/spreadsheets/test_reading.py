@@ -5,7 +5,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from annotation.spreadsheets.reading import TableError, read_number, read_rows
+from annotation.spreadsheets import reading
+from annotation.spreadsheets.reading import TableError, read_numbers, read_rows
 
 PLAIN = 'image,category\n007,crème brûlée\nNA,"hot, dog"\n'
 ROWS = [["007", "crème brûlée"], ["NA", "hot, dog"]]
@@ -14,6 +15,10 @@ ROWS = [["007", "crème brûlée"], ["NA", "hot, dog"]]
 def read(content, name="images.csv", optional=()):
     content = content.encode() if isinstance(content, str) else content
     return [cells for _, cells in read_rows(name, content, ("image", "category"), optional)]
+
+
+def read_column(*cells):
+    return read_numbers("a.csv", "seconds", enumerate(cells, 2))
 
 
 def make_workbook(*sheets):
@@ -43,6 +48,8 @@ SAVED_AS = {
     "tabs": "image\tcategory\n007\tcrème brûlée\nNA\thot, dog",
     "a title and empty rows": f"My study\n\n{PLAIN},\n\n",
     "other columns": 'note, Category ,IMAGE\nx,crème brûlée,007\ny,"hot, dog",NA\n',
+    "a Markdown fence": f"Here it is:\n```csv\n{PLAIN}```\nThat is all.\n",
+    "a Markdown table": "|image|category|\n|---|:---|\n|007|crème brûlée|\n|NA|hot, dog|\n",
     "two files joined": PLAIN.replace("NA", "image,category\nNA"),
 }
 
@@ -59,7 +66,7 @@ def test_reads_the_sheet_that_has_the_columns_whatever_size_it_claims():
 
 
 def test_an_absent_optional_column_and_a_short_row_are_empty():
-    assert read("image,category\na\n", optional=["concept"]) == [["a", "", ""]]
+    assert read("image,category,x\na,b\n", optional=["concept", "x"]) == [["a", "b", "", ""]]
 
 
 @pytest.mark.parametrize(
@@ -67,6 +74,9 @@ def test_an_absent_optional_column_and_a_short_row_are_empty():
     [
         ("", "images.csv is empty"),
         ("image,kind\na,b\n", "no column “category”.*Its header has: image, kind"),
+        (f"{PLAIN}Exported on Monday\n", "line 4: “Exported on Monday” is a single cell"),
+        (f"```\n{PLAIN}```\na,b\n", "line 6: this follows the fence"),
+        (f"{PLAIN}a,{'b' * 2001}\n", "line 4: the category has more than 2,000 characters"),
         ("image,category,image\n", "two columns called “image”"),
         ("image,category\na,hot, dog\n", "line 2: more cells"),
         ('image,category\na,"cat\nb,dog\nc,fox\n', "line 2.*quote left open"),
@@ -87,20 +97,52 @@ def test_refuses_a_damaged_workbook():
 
 @pytest.mark.parametrize("cell", ["0.25", "0,25", "25%", " 2.5e-1", "０．２５"])
 def test_reads_a_number_however_it_is_written(cell):
-    assert read_number("a.csv", 2, "seconds", cell) == 0.25
+    assert read_column(cell)[0] == 0.25
 
 
 def test_a_missing_number_is_not_zero():
-    assert all(math.isnan(read_number("a.csv", 2, "seconds", cell)) for cell in ("", "NA"))
+    assert all(math.isnan(read_column(cell)[0]) for cell in ("", "NA"))
 
 
-@pytest.mark.parametrize("cell", ["-1", "inf", "#DIV/0!", "1,250.5", "3 s"])
+@pytest.mark.parametrize("cell", ["-1", "inf", "#DIV/0!", "1,2,3", "3 s"])
 def test_refuses_what_is_no_plain_number(cell):
     with pytest.raises(TableError, match=r"a\.csv, line 2: seconds is"):
-        read_number("a.csv", 2, "seconds", cell)
+        read_column(cell)
 
 
 def test_valid_utf8_is_never_taken_for_another_encoding():
     rows = [["1", "薄妇涟函薄妇涟函薄妇"], ["2", "guitare à cordes"]]
     rows += [[str(number), "an instrument made to be played"] for number in range(3, 6)]
     assert read("image,category\n" + "".join(f"{a},{b}\n" for a, b in rows)) == rows
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,250", "0,858"], [1.25, 0.858]),
+        (["1.250", "3"], [1.25, 3]),
+        (["1,250.5", "1 250.5"], [1250.5, 1250.5]),
+        (["1.250,5", "2,500"], [1250.5, 2.5]),
+    ],
+)
+def test_a_column_shows_what_its_commas_mean(cells, numbers):
+    assert read_column(*cells) == numbers
+
+
+@pytest.mark.parametrize("cells", [["3", "1,250"], ["0.5", "1,250"], ["0,5", "1.250"]])
+def test_refuses_a_mark_that_may_be_for_decimals_or_for_thousands(cells):
+    with pytest.raises(TableError, match=r"a\.csv, line 3: seconds .* decimals or thousands"):
+        read_column(*cells)
+
+
+def test_refuses_a_table_past_a_limit(monkeypatch):
+    workbook = make_workbook([["image", "category"], *[["a", "b"]] * 1000])
+    monkeypatch.setattr(reading, "MAX_ROWS", 1)
+    with pytest.raises(TableError, match="more rows than the limit of 1"):
+        read(PLAIN)
+    monkeypatch.setattr(reading, "MAX_SHEET_ROWS", 1000)
+    with pytest.raises(TableError, match="more rows than Excel's limit"):
+        read(workbook, "images.xlsx")
+    monkeypatch.setattr(reading, "MAX_BYTES", len(workbook))
+    with pytest.raises(TableError, match=r"images\.xlsx, unpacked, is larger than the limit"):
+        read(workbook, "images.xlsx")
