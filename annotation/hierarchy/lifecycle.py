@@ -57,3 +57,10 @@ def delete_hierarchy(hierarchy: Hierarchy) -> None:
         raise HierarchyError("A study uses this hierarchy, so it can't be deleted.") from None
     for path in stored:
         default_storage.delete(path)
+
+
+def rename_hierarchy(hierarchy: Hierarchy, name: str) -> None:
+    if not tidy(name):
+        raise HierarchyError("Type a name for the hierarchy.")
+    hierarchy.name = tidy(name)[:200]
+    hierarchy.save(update_fields=["name"])

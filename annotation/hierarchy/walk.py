@@ -34,11 +34,20 @@ class Position:
         """The concept whose differentia comes next. None at the end."""
         return self.waiting[0] if self.waiting else None
 
+    def answer(self, tree: Tree, answer: str) -> "Position":
+        if self.question is None:
+            raise WalkError(f"The walk goes on after its end, at {self.reached}.")
+        if answer not in ANSWERS:
+            raise WalkError(f"“{str(answer)[:40]}” is no answer. It must be yes, no or unsure.")
+        if answer == YES:
+            return Position(self.question.id, tree.children(self.question.id))
+        return Position(self.reached, self.waiting[1:])
+
 
 def find_position(tree: Tree, answers: Iterable[str] = ()) -> Position:
     position = Position(DISCHARGED, (tree.root,))
     for answer in answers:
-        position = _advance(tree, position, answer)
+        position = position.answer(tree, answer)
     return position
 
 
@@ -52,7 +61,7 @@ def follow_walk(tree: Tree, steps: Iterable[tuple[str, str]]) -> str:
                 f"Step {number} answers about concept {str(concept)[:40]}{known}, but the "
                 f"hierarchy asks about {position.question.id} there."
             )
-        position = _advance(tree, position, answer)
+        position = position.answer(tree, answer)
     if position.question:
         raise WalkError(f"The walk stops early: concept {position.question.id} has no answer.")
     return position.reached
@@ -64,15 +73,5 @@ def list_steps(tree: Tree, end: str) -> list[tuple[str, str]]:
     position = find_position(tree)
     while position.question:
         steps.append((position.question.id, YES if position.question.id in wanted else NO))
-        position = _advance(tree, position, steps[-1][1])
+        position = position.answer(tree, steps[-1][1])
     return steps
-
-
-def _advance(tree: Tree, position: Position, answer: str) -> Position:
-    if position.question is None:
-        raise WalkError(f"The walk goes on after its end, at {position.reached}.")
-    if answer not in ANSWERS:
-        raise WalkError(f"“{str(answer)[:40]}” is no answer. It must be yes, no or unsure.")
-    if answer == YES:
-        return Position(position.question.id, tree.children(position.question.id))
-    return Position(position.reached, position.waiting[1:])

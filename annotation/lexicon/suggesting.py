@@ -1,15 +1,12 @@
 """A "did you mean" that a web worker can afford: it loads neither NLTK nor SymSpell's index."""
 
-import mmap
 import re
-from functools import cache
-from pathlib import Path
 from string import ascii_lowercase
 
 from annotation.lexicon.dictionary import load_counts
+from annotation.lexicon.files import find_entry, list_singulars, read_line
 from annotation.lexicon.install import PARTS, wordnet_path
 
-ENDINGS = {"": "", "s": "", "es": "", "ies": "y", "ves": "f", "men": "man"}
 # More words than this are no name, and each unknown one takes some milliseconds.
 MAX_WORDS = 6
 # WordNet's files of animals, artefacts, body parts, foods, objects, people, plants and substances.
@@ -31,7 +28,8 @@ def _mend(match: re.Match[str]) -> str:
     word, counts = match[0].lower(), load_counts()
     cuts = [(word[:at], word[at:]) for at in range(1, len(word))]
     spellings = [word, *(start + gap + end for start, end in cuts for gap in "_-")]
-    if word in counts or any(map(_find_sense, spellings)) or any(_look_up(word, p) for p in PARTS):
+    entries = (find_entry(f"index.{part}", word) for part in PARTS)
+    if word in counts or any(map(_find_sense, spellings)) or any(entries):
         return match[0]
     swapped = {start[:-1] + end[0] + start[-1] + end[1:] for start, end in cuts}
     doubled = {start + start[-1] + end for start, end in [*cuts, (word, "")]}
@@ -65,37 +63,12 @@ def _slip(word: str, letters: str = ascii_lowercase) -> set[str]:
 
 def _find_sense(word: str) -> bytes:
     """WordNet's line for the commonest sense of this noun or its singular; empty if it is none."""
-    for plural, singular in ENDINGS.items():
-        entry = word.endswith(plural) and _look_up(word.removesuffix(plural) + singular, "noun")
-        if entry and (offset := re.search(rb" ([0-9]{8}) ", entry)):
-            return _read_line("data.noun", int(offset[1]))
+    for singular in list_singulars(word):
+        if entry := find_entry("index.noun", singular):
+            return read_line("data.noun", int(entry[-int(entry[1])]))
     return b""
 
 
 def _is_offensive(sense: bytes) -> bool:
     usages = re.findall(rb";u ([0-9]{8})", sense)
-    return any(OFFENSIVE.search(_read_line("data.noun", int(usage))) for usage in usages)
-
-
-def _look_up(word: str, part: str) -> bytes:
-    """A binary search of WordNet's index, whose lines are sorted and start with their word."""
-    index, wanted = _map_file(wordnet_path() / f"index.{part}"), word.encode(errors="replace")
-    low, high = 0, len(index)
-    while wanted and low < high:
-        start = index.rfind(b"\n", 0, (low + high) // 2) + 1
-        found, end = index[start : index.find(b" ", start)], index.find(b"\n", start) + 1
-        if found == wanted:
-            return index[start:end]
-        low, high = (end, high) if found < wanted else (low, start)
-    return b""
-
-
-def _read_line(name: str, offset: int) -> bytes:
-    file = _map_file(wordnet_path() / name)
-    return file[offset : file.find(b"\n", offset)]
-
-
-@cache
-def _map_file(path: Path) -> mmap.mmap:
-    with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return any(OFFENSIVE.search(read_line("data.noun", int(usage))) for usage in usages)

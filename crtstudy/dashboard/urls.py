@@ -76,6 +76,7 @@ urlpatterns = [
     path("", include("crtstudy.dashboard.walks.urls")),
     path("", include("crtstudy.dashboard.regions.urls")),
     path("", include("crtstudy.dashboard.transfers.urls")),
+    path("hierarchies/", include("crtstudy.dashboard.hierarchies.urls")),
     path("jobs/", jobs.list_all_jobs, name="jobs"),
     path("jobs/<int:pk>/retry", jobs.retry, name="retry"),
     path("tokens/", tokens.list_tokens, name="tokens"),

@@ -5,6 +5,9 @@ from django.db import transaction
 from django.urls import get_resolver, reverse
 
 from accounts.models import Membership, Role
+from annotation.hierarchy.instruments import create_example
+from annotation.hierarchy.models import Example
+from annotation.hierarchy.pictures import attach_examples
 from jobs.models import Job
 from tests.support.regions import mark_images
 from tests.support.researching import make_analysed_study, make_researcher, read_text
@@ -26,6 +29,12 @@ OWN = {
     "dashboard:new-team",
     "dashboard:tokens",
     "dashboard:revoke-token",
+    "dashboard:hierarchies",
+    "dashboard:import-hierarchy",
+    *(
+        f"dashboard:start-{way}"
+        for way in ("by-hand", "example", "from-wordnet", "from-categories")
+    ),
     "api:study-list",
 }
 
@@ -48,6 +57,9 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
     keys = {"datasets": study.dataset_id, "studies": study.pk, "jobs": Job.objects.first().pk}
     keys["regions"] = mark_images(study.dataset, {study.images.first().name: [(0, 0, 9, 9)]}).pk
     values = {"key": study.images.first().key, "version": 1, "name": "labels.csv"}
+    keys["hierarchies"] = create_example(team).pk
+    attach_examples(team.hierarchies.get(pk=keys["hierarchies"]), "1", [study.images.first()])
+    Example.objects.update(key=values["key"])
     values["person"] = study.populations.get().participants.first().pk
     values["team"] = team.pk
     editor, _ = make_researcher("editor")

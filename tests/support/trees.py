@@ -19,3 +19,8 @@ def trees(draw, most=25):
         differentia = f"{draw(st.sampled_from(['with', 'with', 'with no']))} part {number}"
         concepts.append(Concept(f"c{number}", parent, f"kind {number}", differentia))
     return Tree(draw(st.permutations(concepts)))
+
+
+def draw_outline(tree):
+    """Each label in asking order, after one dash for each level above it."""
+    return ["-" * (len(tree.path(concept.id)) - 1) + concept.label for concept in tree]

@@ -1,0 +1,1 @@
+"""The classificationist's pages."""

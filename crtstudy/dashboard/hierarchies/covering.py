@@ -1,0 +1,73 @@
+"""Starting a hierarchy from a dataset's categories, or from those that a transform found."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.access import fetch
+from accounts.errors import UserError
+from annotation.datasets.models import Dataset
+from annotation.hierarchy.covering import Match, cover_categories, list_categories, match_categories
+from annotation.hierarchy.lifecycle import create_hierarchy
+from annotation.lexicon.synsets import find_synset
+from annotation.studies.models import LabelSet, Study
+from crtstudy.dashboard.hierarchies.places import open_editor, wait_for_wordnet
+from crtstudy.dashboard.pages import Request, page, read_text
+
+LEFT_OUT = "out"
+
+
+@page()
+def start_from_categories(request: Request) -> HttpResponse:
+    if not (source := _fetch_source(request)):
+        return redirect("dashboard:hierarchies")
+    owner = source.study if isinstance(source, LabelSet) else source
+    if waiting := wait_for_wordnet(request, owner.team_id):
+        return waiting
+    try:
+        matches = match_categories(list_categories(source))
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect("dashboard:hierarchies")
+    rows = [(match, _read_choice(request, at, match)) for at, match in enumerate(matches)]
+    if request.method == "POST":
+        senses = {match.name: find_synset(id) for match, id in rows if id != LEFT_OUT}
+        try:
+            tree = cover_categories(senses, every_level="every_level" in request.POST)
+            return open_editor(create_hierarchy(owner.team, owner.name, tree))
+        except UserError as error:
+            messages.error(request, str(error))
+    context = {
+        "owner": owner,
+        "labels": source if isinstance(source, LabelSet) else None,
+        "rows": rows,
+        "missing": [match.name for match in matches if not match.senses],
+        "ambiguous": sum(len(match.senses) > 1 for match in matches),
+    }
+    return render(request, "dashboard/hierarchies/cover.html", context)
+
+
+def _fetch_source(request: Request) -> Dataset | LabelSet | None:
+    """A study stands for its latest label set of everyone, unless `labels` names another."""
+    edit = request.method == "POST"
+    dataset, study, labels = (_read_pk(request, name) for name in ("dataset", "study", "labels"))
+    if dataset:
+        return fetch(Dataset, request.user, dataset, edit=edit)
+    if not study:
+        return None
+    label_sets = fetch(Study, request.user, study, edit=edit).label_sets
+    if labels:
+        return get_object_or_404(label_sets, pk=labels)
+    return label_sets.order_by("-version", "population").first()
+
+
+def _read_choice(request: Request, place: int, match: Match) -> str:
+    if f"sense-{place}" in request.POST:
+        return read_text(request, f"sense-{place}")
+    return match.senses[0].id if match.senses else ""
+
+
+def _read_pk(request: Request, name: str) -> int:
+    """From the address, also when the form is posted."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else 0

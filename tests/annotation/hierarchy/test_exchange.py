@@ -1,0 +1,54 @@
+import pytest
+from rdflib import RDF, SKOS, Graph, Literal
+
+from annotation.hierarchy.editing import put
+from annotation.hierarchy.exchange import format_skos, read_hierarchy, replace_word_ids
+from annotation.hierarchy.instruments import INSTRUMENTS
+from annotation.hierarchy.tree import Concept, HierarchyError
+from annotation.spreadsheets.writing import format_csv
+from tests.support.shared import SHARED
+from tests.support.trees import draw_outline, make_tree
+
+AWKWARD = Concept("007 <#>", "1", '=1+1 "x" \\ 😀', "-, ; '@", synonyms=("NA", "b c"))
+
+
+def test_a_table_comes_back_as_it_went():
+    tree = put(INSTRUMENTS, AWKWARD)
+    text = format_csv(*tree.to_rows())
+    assert "'=1+1" in text
+    assert read_hierarchy("hierarchy.csv", text.encode()) == tree
+
+
+@pytest.mark.realdata
+def test_the_example_has_the_papers_shape_and_senses():
+    paper = read_hierarchy("a.csv", (SHARED / "reference/instruments-hierarchy.csv").read_bytes())
+    assert [(c.id, c.parent, c.wordnet, c.label.lower()) for c in paper] == [
+        (c.id, c.parent, c.wordnet, c.label) for c in INSTRUMENTS
+    ]
+
+
+def test_a_table_past_the_limit_is_refused():
+    rows = "".join(f"{number},0,a,b\n" for number in range(3000))
+    with pytest.raises(HierarchyError, match="more than 2,000 concepts"):
+        read_hierarchy("a.csv", f"concept,parent,label,differentia\n{rows}".encode())
+
+
+def test_ids_that_are_words_are_replaced_and_others_kept():
+    tree = make_tree(chair=None, c1="chair", stool="c1")
+    assert [concept.id for concept in replace_word_ids(tree)] == ["c2", "c1", "c3"]
+    assert draw_outline(replace_word_ids(tree)) == draw_outline(tree)
+
+
+def test_rdflib_reads_the_same_tree_from_skos(hierarchy):
+    tree = put(INSTRUMENTS, AWKWARD)
+    graph = Graph().parse(data=format_skos(hierarchy, tree, 2), format="turtle")
+    nodes = {str(graph.value(n, SKOS.notation)): n for n in graph.subjects(RDF.type, SKOS.Concept)}
+    assert len(nodes) == 10
+    for concept in tree:
+        node = nodes[concept.id]
+        assert graph.value(node, SKOS.broader) == nodes.get(concept.parent)
+        assert (node, SKOS.prefLabel, Literal(concept.label, lang="en")) in graph
+        assert (node, SKOS.definition, Literal(concept.differentia, lang="en")) in graph
+    assert (nodes["1_1_1"], SKOS.prefLabel, Literal("吉他", lang="zh-hans")) in graph
+    assert str(graph.value(nodes["1_1_1"], SKOS.closeMatch)).endswith("/wn30/03467517-n")
+    assert list(graph.objects(None, SKOS.hasTopConcept)) == [nodes["1"]]
