@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
+from django.db.models import Count
+
 from analysis.methods import subset
 from analysis.methods.dealing import count_batches, deal_batches
 from analysis.methods.errors import AnalysisError
@@ -44,7 +46,11 @@ def design_study(attempt: Attempt, study_id: int, plan: dict) -> None:
         "participants": len(deal.batches),
         "dealing": wanted.dealing,
         "pairs_met": deal.pairs_met,
-        "notes": [*sizing.notes, *_describe_shortfall(chosen, sizing.images_per_category)],
+        "notes": [
+            *_describe_copies(study.require_dataset(), pool),
+            *sizing.notes,
+            *_describe_shortfall(chosen, sizing.images_per_category),
+        ],
     }
     with attempt.finishing():
         lock_draft(study)
@@ -118,6 +124,21 @@ def _size(plan: Plan, categories: int, count: int | None, available: int | None 
         chosen_images=plan.images_per_category,
         chosen_observations=plan.observations,
     )
+
+
+def _describe_copies(dataset: Dataset, pool: Mapping[str, list[str]]) -> list[str]:
+    copies = dataset.images.count() - sum(map(len, pool.values()))
+    if not copies:
+        return []
+    filed = dataset.images.values("digest").annotate(under=Count("category", distinct=True))
+    facts = {
+        "Copies of other files, which are set aside": copies,
+        "Files that lie in several categories, and are taken in the first": filed.filter(
+            under__gt=1
+        ).count(),
+        "Categories that hold nothing else": dataset.categories.count() - len(pool),
+    }
+    return [" ".join(f"{fact}: {count:,}." for fact, count in facts.items() if count)]
 
 
 def _describe_shortfall(chosen: Mapping[str, list[str]], wanted: int) -> list[str]:

@@ -56,6 +56,7 @@ class Result(models.Model):
     settings = models.JSONField()
     summary = models.JSONField(help_text="The findings in sentences.")
     settling = models.JSONField(help_text="By population, whether there are enough people.")
+    idle_edits = models.JSONField(default=dict, help_text="By population, why edits did nothing.")
     author = models.CharField(max_length=150, blank=True, help_text="Empty if nobody asked.")
     last_edit = models.PositiveIntegerField(help_text="The number of the last edit that it holds.")
     participants = models.PositiveIntegerField()

@@ -67,6 +67,10 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "") -> None:
                 for name, found in (apart or {"": findings.everyone}).items()
                 if found.clusters and found.clusters.settling
             },
+            idle_edits={
+                name: [caveat for caveat in found.caveats if caveat.startswith("Edit ")]
+                for name, found in {"": findings.everyone, **apart}.items()
+            },
             author=author,
             last_edit=max(folder.tables.overrides["number"], default=0),
             participants=findings.everyone.participants,

@@ -1,6 +1,6 @@
 """Asking for a new version of a study's result: by hand, by an edit, or as answers come in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from django.db import transaction
@@ -105,18 +105,27 @@ def record_edits(
     if not changes:
         raise AnalysisError("Nothing was chosen, so nothing has changed.")
     last = study.overrides.aggregate(last=Max("number"))["last"] or 0
+    label_set = find_label_set(study, population)
+    labels = list_current_labels(label_set) if label_set else {}
     edits = [
-        Edit(number, action, subject, " ".join(value.split()), population, author)
+        Edit(number, action, subject, _spell(action, subject, value, labels), population, author)
         for number, (subject, value) in enumerate(changes, last + 1)
     ]
-    _check_subjects(study, population, edits)
+    _check_subjects(study, label_set, labels, edits)
     Override.objects.bulk_create(Override(study=study, **asdict(edit)) for edit in edits)
     return start_analysis(study, author)
 
 
-def _check_subjects(study: Study, population: str, edits: Sequence[Edit]) -> None:
-    label_set = find_label_set(study, population)
-    labels = list_current_labels(label_set) if label_set else {}
+def _spell(action: str, subject: str, value: str, labels: Mapping[str, str]) -> str:
+    """A phone capitalises what is typed, and "Orange" must still join "orange"."""
+    value = " ".join(value.split())
+    others = {label.casefold(): label for label in labels.values() if label != subject}
+    return others.get(value.casefold(), value) if action in ("move", "rename") else value
+
+
+def _check_subjects(
+    study: Study, label_set: LabelSet | None, labels: Mapping[str, str], edits: Sequence[Edit]
+) -> None:
     known = {
         "move": labels.keys(),
         "rename": set(labels.values()),

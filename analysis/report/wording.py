@@ -1,6 +1,6 @@
 """Numbers and lists as the report says them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from analysis.methods.scoring import Interval
 from analysis.methods.scoring.wording import count_of
@@ -60,3 +60,8 @@ def say_list(items: Iterable[str], most: int = 6) -> str:
 
 def quote(name: str) -> str:
     return f"“{name}”"
+
+
+def say_left_out(statuses: Mapping[str, int]) -> Iterator[str]:
+    if listed := [f"{status.replace('_', ' ')}: {count}" for status, count in statuses.items()]:
+        yield f"Others were left out ({'; '.join(listed)})."

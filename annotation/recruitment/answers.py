@@ -147,7 +147,8 @@ def finish_task(participant: Participant, position: int, hidden: int = 0) -> Non
                 finished_at=now,
             )
         if population.study.exit_on_failed_checks and has_failed_checks(participant):
-            end_participation(participant, Participant.State.FAILED_CHECKS, usable=False)
+            failed = Participant.State.FAILED_CHECKS
+            end_participation(participant, failed, usable=False, payable=False)
         elif not any(list_items(participant, task) for task in tasks[position + 1 :]):
             end_participation(participant, Participant.State.COMPLETED, position=len(tasks))
     participant.refresh_from_db()

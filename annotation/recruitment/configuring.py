@@ -1,5 +1,6 @@
 """What a researcher sets. All that people are asked is frozen at launch; the platform is not."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
@@ -47,6 +48,23 @@ def set_texts(population: Population, consent: str, instructions: Mapping[str, s
     cleaned = {kind: _read_text(text) for kind, text in instructions.items() if text.strip()}
     population.consent, population.instructions = _read_text(consent), cleaned
     population.save(update_fields=["consent", "instructions"])
+
+
+@transaction.atomic
+def set_category_names(study: Study, language: str, names: Mapping[str, str]) -> None:
+    """What people of this language read in place of the dataset's names. Results keep those."""
+    lock_draft(study)
+    known = set(study.require_dataset().categories.values_list("name", flat=True))
+    if strange := names.keys() - known:
+        raise UserError(f"The dataset has no category “{min(strange)[:100]}”.")
+    tidy = {old: " ".join(clean_text(new).split())[:200] or old for old, new in names.items()}
+    shown = Counter(tidy.get(name, name) for name in known)
+    if (commonest := shown.most_common(1)[0])[1] > 1:
+        raise UserError(f"Two categories would both be “{commonest[0]}”. Tell them apart.")
+    for task in study.tasks.filter(kind="classification"):
+        changed = {old: new for old, new in tidy.items() if new != old}
+        task.settings["names"] = task.settings.get("names", {}) | {language: changed}
+        task.save(update_fields=["settings"])
 
 
 def _read_text(text: str) -> str:

@@ -26,10 +26,11 @@ def create_advised_study(
 
 
 def offer_consent(study: Study, earlier: Mapping[str, str] | None = None) -> None:
-    """Give our draft to each population that is not among the `earlier` ones, or still has it."""
+    """Give our draft to each new population, and to each that still has it in another language."""
     drafts = {draft_consent(language) for language, _ in settings.LANGUAGES}
     for population in study.populations.all():
-        if population.name not in (earlier or {}) or population.consent in drafts:
+        is_new = population.name not in (earlier or {}) and not population.consent
+        if is_new or population.consent in drafts:
             population.consent = draft_consent(population.language)
             population.save(update_fields=["consent"])
 

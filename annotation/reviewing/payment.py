@@ -81,7 +81,8 @@ def measure_pay(population: Population) -> Pay:
 
 def list_approvals(population: Population) -> list[tuple[str]]:
     """Everyone who finished and is payable, whether they count, are surplus or are excluded."""
-    finished = _list_real(population).filter(state=Participant.State.COMPLETED, payable=True)
+    ended = (Participant.State.COMPLETED, Participant.State.FAILED_CHECKS)
+    finished = _list_real(population).filter(state__in=ended, payable=True)
     return [(_name_for_platform(person),) for person in finished]
 
 

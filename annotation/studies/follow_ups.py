@@ -6,12 +6,13 @@ import random
 from django.db import transaction
 
 from accounts.errors import UserError
-from annotation.studies.lifecycle import create_study
+from annotation.studies.lifecycle import create_study, lock_draft
 from annotation.studies.models import LabelSet, Study
 from annotation.studies.slots import deal_rounds, write_slots
 
 # The paper asked a hundred people (§6.4).
 PARTICIPANTS = 100
+MAX_PARTICIPANTS = 20_000
 BATCH = 40
 
 
@@ -20,29 +21,49 @@ def create_preference_study(label_set: LabelSet) -> Study:
     """A draft, ready to launch, in which fresh people choose between old and new labels."""
     if label_set.study.kind != Study.Kind.CRT:
         raise UserError("Only a transform can be followed by a preference study.")
-    labels = label_set.labels.filter(named=True).order_by("image")
-    images = [
-        image
-        for image, old, new in labels.values_list("image", "image__category__name", "text")
-        if old.casefold() != new.casefold()
-    ]
-    if not images:
-        raise UserError("No image has a new label, so there is nothing to choose between.")
     earlier = label_set.study
     populations = earlier.populations.all()
     if label_set.population:
         populations = populations.filter(name=label_set.population)
+    languages = dict(populations.values_list("name", "language"))
+    if len(set(languages.values())) > 1:
+        raise UserError("The pooled labels mix languages. Follow up one population at a time.")
     study = create_study(
         earlier.require_dataset(),
         f"{earlier.name[:120]}: preference ({label_set})"[:200],
-        dict(populations.values_list("name", "language")),
+        languages,
         tasks=["preference"],
         kind=Study.Kind.PREFERENCE,
         source=label_set,
         seed=earlier.seed,
     )
+    if classification := earlier.tasks.filter(kind="classification").first():
+        study.tasks.update(settings={"names": classification.settings.get("names", {})})
+    size_preference_study(study, PARTICIPANTS)
+    return study
+
+
+@transaction.atomic
+def size_preference_study(study: Study, people: int) -> None:
+    """Want about so many in each population: as many more as it takes to fill the last round."""
+    lock_draft(study)
+    if study.source is None or not 1 <= people <= MAX_PARTICIPANTS:
+        raise UserError(f"A follow-up takes between 1 and {MAX_PARTICIPANTS:,} people.")
+    language = study.populations.all()[0].language
+    names = study.tasks.get().settings.get("names", {}).get(language, {})
+    labels = study.source.labels.filter(named=True).order_by("image")
+    images = [
+        image
+        for image, old, new in labels.values_list("image", "image__category__name", "text")
+        if names.get(old, old).casefold() != new.casefold()
+    ]
+    if not images:
+        raise UserError(
+            "There is nothing to choose between: every image has either its old label still, "
+            "or a category that people could not name."
+        )
     per_round = math.ceil(len(images) / BATCH)
-    rounds = math.ceil(PARTICIPANTS / per_round)
+    rounds = math.ceil(people / per_round)
     batches = deal_rounds(images, BATCH, rounds, random.Random(study.seed))
     write_slots(study, batches)
     study.design = {
@@ -53,4 +74,3 @@ def create_preference_study(label_set: LabelSet) -> Study:
         "participants": len(batches),
     }
     study.save(update_fields=["design"])
-    return study

@@ -12,6 +12,7 @@ from annotation.datasets.models import Dataset
 from annotation.hierarchy.lifecycle import freeze_hierarchy
 from annotation.studies.models import Study, Task
 from annotation.studies.plans import MAX_BATCH, Plan
+from annotation.walks.plans import EXPERTS
 from jobs.models import Job
 from jobs.queueing import start_job
 
@@ -69,8 +70,18 @@ def revise_study(study: Study, name: str, populations: Mapping[str, str], seed: 
 
 
 def set_populations(study: Study, populations: Mapping[str, str]) -> None:
-    """A population whose name stays keeps its links. The draft must be designed again after."""
+    """The draft must be designed again after.
+
+    A new name in the place of one that is gone renames that population, which keeps its texts,
+    its questions and its links.
+    """
     lock_draft(study)
+    crowd = study.populations.filter(is_expert=False)
+    known = set(study.populations.values_list("name", flat=True))
+    known |= {EXPERTS} if study.kind == Study.Kind.WALK else set()
+    new = [name for name in populations if name not in known]
+    for gone, name in zip(crowd.exclude(name__in=list(populations)), new, strict=False):
+        crowd.filter(pk=gone.pk).update(name=name)
     study.populations.exclude(name__in=list(populations)).delete()
     Study.objects.filter(pk=study.pk).update(design=None)
     for name, language in populations.items():

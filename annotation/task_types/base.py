@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from django.utils.crypto import salted_hmac
+from django.utils.translation import get_language
 from PIL import Image
 
 from accounts.errors import UserError
@@ -42,6 +43,10 @@ class TaskType(ABC):
     @property
     def page(self) -> str:
         return self.name
+
+    def translate_category(self, name: str) -> str:
+        """The name as the researcher has given it in the participant's language, if at all."""
+        return self.task.settings.get("names", {}).get(get_language(), {}).get(name, name)
 
     def choose_items(self, items: Sequence[Item], token: str) -> list[Item]:
         """Those of a slot's items that its participant is asked about."""

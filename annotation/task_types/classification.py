@@ -20,17 +20,26 @@ class Classification(TaskType):
     takes_checks = True
 
     @cached_property
-    def categories(self) -> list[str]:
+    def _originals(self) -> dict[str, str]:
+        """The dataset's name of each category, by the name that this person reads."""
         chosen = Category.objects.filter(studies=self.task.study_id)
-        return sorted(chosen.values_list("name", flat=True), key=str.casefold)
+        return {self.translate_category(n): n for n in chosen.values_list("name", flat=True)}
+
+    @cached_property
+    def categories(self) -> list[str]:
+        return sorted(self._originals, key=str.casefold)
 
     def read_answer(self, sent: Value, item: Item, token: str) -> Value:
         label = sent.get("label", "")
         if label is not None and label not in self.categories:
             raise InvalidAnswerError("That is not one of this study's categories.")
+        value = {"label": label and self._originals[label]}
         if item.is_check:
-            return {"label": label, "passed": label == self.solve_check(item, token)["label"]}
-        return {"label": label}
+            value["passed"] = label == self.solve_check(item, token)["label"]
+        return value
+
+    def recall(self, value: Value) -> Value:
+        return {"label": value["label"] and self.translate_category(value["label"])}
 
     def describe(self, items: Sequence[Item], token: str) -> dict[str, Any]:
         return {"categories": self.categories}

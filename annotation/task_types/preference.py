@@ -27,7 +27,7 @@ class Preference(TaskType):
         )
         # New labels are in lower case, so a capital would give the old one away.
         texts = {
-            image: {"original": old.lower(), "transformed": new.lower()}
+            image: {"original": self.translate_category(old).lower(), "transformed": new.lower()}
             for image, old, new in labels.values_list("image", "image__category__name", "text")
         }
         return {

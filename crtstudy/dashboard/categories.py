@@ -40,6 +40,7 @@ def show_categories(request: Request, study: Study) -> HttpResponse:
         "freshness": freshness,
         "population": population,
         "history": study.overrides.filter(population=population).exclude(action="name").reverse(),
+        "idle": freshness.latest.idle_edits.get(population) if freshness.latest else (),
         "standing": {edit.number for edit in standing},
         "clusters": find_cluster_count([e for e in standing if e.population == population]),
     }

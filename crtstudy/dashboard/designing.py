@@ -9,6 +9,7 @@ from annotation.recruitment.defaults import create_advised_study, offer_consent
 from annotation.studies.lifecycle import revise_study, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
+from crtstudy.dashboard.follow_ups import run_follow_up_form
 from crtstudy.dashboard.pages import Request, page, read_form, submit
 from crtstudy.dashboard.pilots import run_pilot_form
 from crtstudy.dashboard.plan_form import EVERYONE, PlanForm, make_population_forms
@@ -28,10 +29,11 @@ def start_study(request: Request, dataset: Dataset) -> HttpResponse:
 
 @page(Study)
 def edit_design(request: Request, study: Study) -> HttpResponse:
-    if study.source or (study.launched_at and request.method != "POST"):
+    if study.launched_at and request.method != "POST":
         return redirect("dashboard:study", study.pk)
     forms = {
         Study.Kind.PILOT: run_pilot_form,
+        Study.Kind.PREFERENCE: run_follow_up_form,
         Study.Kind.WALK: run_walk_form,
         Study.Kind.LOCALISATION: run_localisation_form,
     }

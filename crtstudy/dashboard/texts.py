@@ -13,6 +13,7 @@ from annotation.recruitment.configuring import (
     MAX_CHECKS,
     Options,
     read_options,
+    set_category_names,
     set_options,
     set_texts,
 )
@@ -62,6 +63,17 @@ class TextsForm(forms.Form):
                 initial=population.instructions.get(kind, ""),
                 widget=forms.Textarea({"rows": 2}),
             )
+        for task in (task for task in tasks if task.kind == "classification"):
+            names = task.settings.get("names", {}).get(population.language, {})
+            categories = population.study.categories.values_list("name", flat=True)
+            self.fields["names"] = forms.CharField(
+                label="The categories as these people read them",
+                required=False,
+                initial="\n".join(f"{name} = {names.get(name, name)}" for name in categories),
+                widget=forms.Textarea({"rows": 6}),
+                help_text="Translate what follows each “=”, unless they know the dataset's "
+                "language. It holds for every population of this language.",
+            )
         offered = {"practice": bool(tasks), "suggestions": "naming" in self.kinds}
         checked = any(load_task_type(task).takes_checks for task in tasks)
         offered |= {"checks": checked, "exit_on_failed_checks": checked}
@@ -81,6 +93,10 @@ class TextsForm(forms.Form):
         set_texts(self.population, given["consent"], {kind: given[kind] for kind in self.kinds})
         options = Options(**{field.name: given[field.name] for field in fields(Options)})
         set_options(self.population.study, options)
+        if "names" in self.cleaned_data:
+            pairs = (line.partition(" =") for line in given["names"].splitlines() if line.strip())
+            names = {old.strip(): new for old, _, new in pairs}
+            set_category_names(self.population.study, self.population.language, names)
 
 
 @page(Study)

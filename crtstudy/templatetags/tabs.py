@@ -15,7 +15,7 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
     localises = study.kind == Study.Kind.LOCALISATION
     tabs = [
         ("overview", "Overview", "study", True),
-        ("design", "Design", "design", not launched and not study.source_id),
+        ("design", "Design", "design", not launched),
         ("texts", "Texts", "texts", True),
         ("questionnaire", "Questionnaire", "questions", True),
         ("recruiting", "Recruiting", "recruiting", True),

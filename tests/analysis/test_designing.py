@@ -83,7 +83,13 @@ def test_populations_get_the_same_batches():
 def test_copies_of_a_file_are_shown_once():
     study = make_study(WILDLIFE[:2], 3)
     Image.objects.filter(category__name="dhole").update(digest="the same")
-    assert design(study, observations=2)["images"] == 4
+    Image.objects.filter(name="siamang/0").update(digest="the same")
+    made = design(study, observations=2)
+    assert made["images"] == 3
+    assert made["notes"][0] == (
+        "Copies of other files, which are set aside: 3. "
+        "Files that lie in several categories, and are taken in the first: 1."
+    )
 
 
 def test_the_last_plan_wins_in_whatever_order_the_jobs_run():

@@ -16,7 +16,7 @@ from analysis.versions import (
     start_analysis,
 )
 from annotation.recruitment.models import Answer
-from annotation.studies.follow_ups import create_preference_study
+from annotation.studies.follow_ups import create_preference_study, size_preference_study
 from annotation.studies.lifecycle import change_state
 from annotation.studies.models import Study
 from crtstudy.demo.crowd import simulate_crowd
@@ -64,7 +64,7 @@ def test_edits_make_a_new_version_that_names_their_authors_and_leave_the_old_one
     first = read_labels(study, 1)
     record_edits(study, "one", "", "rename", [("monkey", "ape")])
     # Before its version exists, an edit can already be built on.
-    record_edits(study, "other", "", "rename", [("ape", "fox")])
+    record_edits(study, "other", "", "rename", [("ape", "Fox")])
     record_edits(study, "other", "", "move", [("dhole/0.jpg", "wild dog")])
     assert assess_freshness(study).new_edits == 3
     run_jobs()
@@ -109,8 +109,18 @@ def test_analyze_on_the_exported_folder_equals_the_dashboard(team, tmp_path):
         assert (tmp_path / "out" / name).read_bytes() == result.read_file(name)
     assert b'"\'=1+1, ""quoted"""' in result.read_file("names.csv")
     assert len(set(read_labels(study, result.version).values())) == 2
+    assert result.idle_edits["public"] == []
     assert "-ape" in list_current_labels(find_label_set(study, "public")).values()
     assert "-ape" not in list_current_labels(find_label_set(study, "experts")).values()
+
+
+def test_an_edit_whose_category_has_gone_is_reported(team):
+    study = make_analysed_study(team)
+    record_edits(study, "one", "", "rename", [("monkey", "primate")])
+    record_edits(study, "one", "", "name", [("monkey", "gibbon")])
+    run_jobs()
+    reason = "Edit 1 has no effect: there is no category “monkey”."
+    assert study.results.first().idle_edits == {"": [reason]}
 
 
 def test_the_method_stays_with_the_study(team):
@@ -145,6 +155,8 @@ def test_a_follow_up_asks_about_the_images_whose_label_changed(team):
     run_jobs()
     follow_up = create_preference_study(find_label_set(study, ""))
     assert {category.name for category in follow_up.categories.all()} == WORDS.keys() - {"siamang"}
+    size_preference_study(follow_up, 5)
+    assert follow_up.populations.get().slots.count() == 5
     change_state(follow_up, Study.State.RUNNING)
     simulate_crowd(follow_up.populations.get(), 5, WORDS, expertise=0)
     start_analysis(follow_up)

@@ -78,8 +78,8 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
         if name in OWN:
             assert "Wildlife" not in read_text(client.get(url)), name
             continue
-        assert client.get(url).status_code == 404, name
-        assert client.post(url).status_code in (404, 405), name
+        statuses = {client.get(url).status_code, client.post(url).status_code}
+        assert statuses in ({404}, {404, 405}), name
         client.force_login(viewer)
         seen = client.get(url, follow=True)
         assert seen.status_code in (200, 405), name

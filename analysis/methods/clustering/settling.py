@@ -17,6 +17,7 @@ SHARED_IMAGES = 0.8
 # Two sets also agree when both lack the evidence for a merge, so most clusters must have met.
 MEETINGS = 3
 CLUSTERS_MET = 0.9
+TOO_SOON = "It is too soon to tell whether more people would change the result"
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def trace_settling(
     sortings = read_sortings(grouping)
     people = sortings.people
     if people < FEWEST_PEOPLE:
-        verdict = f"It is too soon to tell: that takes at least {FEWEST_PEOPLE} participants."
+        verdict = f"{TOO_SOON}: that takes at least {FEWEST_PEOPLE} participants."
         return Settling((), None, verdict, SETTLED_AGREEMENT, people, 0, seed)
     resampler = make_resampler(sortings, method, clusters, seed, relabel)
     rng = np.random.default_rng(seed)
@@ -104,7 +105,7 @@ def _share_met(sortings: Sortings, partition: np.ndarray) -> float:
 
 def _judge(points: list[SettlingPoint], met: float) -> tuple[bool | None, str]:
     if not points:
-        return None, "It is too soon to tell: too few people have grouped each image."
+        return None, f"{TOO_SOON}: too few people have grouped each image."
     last = points[-1]
     # Rounding must not lift a figure that falls short up to the threshold.
     ceiling = 1 if last.agreement >= SETTLED_AGREEMENT else SETTLED_AGREEMENT - 0.01

@@ -58,7 +58,7 @@ def analyse_tables(
         analyse_walks=make_walk_analysis(tables, counted, settings, clean, load_lexicon),
     )
     caveats = [
-        *_explain_people(people, members, settings),
+        *_explain_people(people, members, settings, named=len(tables.naming) > 0),
         *_explain_doubts(tables, edits, members),
     ]
 
@@ -214,13 +214,19 @@ def _explain_doubts(
 
 
 def _explain_people(
-    people: pd.DataFrame, members: Mapping[str, pd.Index], settings: Settings
+    people: pd.DataFrame, members: Mapping[str, pd.Index], settings: Settings, *, named: bool
 ) -> Iterator[str]:
     for status, count in sorted(people["status"].value_counts().items()):
         if status != "counted":
-            yield f"Left out: {count_of(count, 'participant')} with the status “{status}”."
-    homeless = int(((people["status"] == "counted") & (people["population"] == "")).sum())
+            words = status.replace("_", " ")
+            yield f"Left out: {count_of(count, 'participant')} with the status “{words}”."
+    lay = people[(people["status"] == "counted") & ~has_role(people, "expert")]
+    homeless = int((lay["population"] == "").sum())
     if members and homeless:
         yield f"In the pooled results only: {count_of(homeless, 'participant')} with no population."
+    if not named:
+        return
     if len({settings.find_language(name) for name in members}) > 1:
         yield "The populations answered in different languages, so the pooled names mix them."
+    if not all(is_english(settings.find_language(name)) for name in members or [""]):
+        yield "Where people answered in another language, a rename may be just a translation."

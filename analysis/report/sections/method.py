@@ -7,7 +7,7 @@ from analysis.methods.findings import Findings, PopulationFindings
 from analysis.methods.scoring.wording import count_of
 from analysis.report.blocks import Block, Fold, Table, Text
 from analysis.report.sections.walks.method import tell_walk_method
-from analysis.report.wording import format_share, say_categories, say_list, say_people
+from analysis.report.wording import format_share, say_categories, say_left_out, say_list, say_people
 from annotation.lexicon import load_lexicon
 
 TASKS = {
@@ -50,10 +50,9 @@ def describe_method(study: StudyFolder, findings: Findings) -> Iterator[Block]:
 def _tell_sample(study: StudyFolder, findings: Findings) -> Iterator[str]:
     inputs, found = findings.inputs, findings.everyone
     among = f" in {say_categories(inputs.categories)}" if inputs.categories else ""
-    yield (
-        f"We studied {count_of(inputs.images, 'image')}{among}, following the Cognitive Relevance "
-        "Transform."
-    )
+    if inputs.images:
+        images = count_of(inputs.images, "image")
+        yield f"We studied {images}{among}, following the Cognitive Relevance Transform."
     if found.participants:
         who = say_people(found.participants)
         if len(findings.populations) > 1:
@@ -61,8 +60,7 @@ def _tell_sample(study: StudyFolder, findings: Findings) -> Iterator[str]:
             who += f" ({', '.join(sizes)})"
         simulated = f", of whom {inputs.simulated_participants} were simulated"
         yield f"The analysis counts {who}{simulated if inputs.simulated_participants else ''}."
-        if left_out := [f"{count} {status}" for status, count in inputs.left_out.items()]:
-            yield f"Others were left out ({', '.join(left_out)})."
+        yield from say_left_out(inputs.left_out)
         tasks = (
             f"{found.respondents[task]:,} {TASKS[task]} ({count_of(answers, 'answer')})"
             for task, answers in found.answers.items()

@@ -52,7 +52,13 @@ def show_random_transforms(found: PopulationFindings) -> Iterator[Block]:
             "p is the share of random transforms that do at least as well. The Wilcoxon test "
             "rejects almost anything at this many draws, even a transform that does worse.",
         )
-    yield Caveats(list(dict.fromkeys(c for test in tests.values() for c in test.caveats)))
+    whose: dict[str, list[str]] = {}
+    for name, test in tests.items():
+        for caveat in test.caveats:
+            whose.setdefault(caveat, []).append(name)
+    yield Caveats(
+        [c if len(who) == len(tests) else f"{'; '.join(who)}: {c}" for c, who in whose.items()]
+    )
 
 
 def show_preference(found: PopulationFindings) -> Iterator[Block]:

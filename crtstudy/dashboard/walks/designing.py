@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.datasets.models import Dataset
 from annotation.hierarchy.models import Hierarchy
 from annotation.regions.models import RegionSet
+from annotation.regions.sets import list_latest
 from annotation.studies.models import Study
 from annotation.walks.lifecycle import create_walk_study, revise_walk_study
 from annotation.walks.plans import MAX_OBJECTS_EACH, WalkPlan
@@ -72,9 +73,13 @@ class WalkForm(forms.Form):
         initial = asdict(WalkPlan(**study.plan)) | chosen | {"region_set": study.region_set_id}
         super().__init__(data, initial=initial)
         dataset = study.require_dataset()
+        offered = [study.region_set_id, *(latest.pk for latest in list_latest(dataset))]
         for name, rows in (
             ("hierarchy", dataset.team.hierarchies.all()),
-            ("region_set", dataset.region_sets.all()),
+            (
+                "region_set",
+                dataset.region_sets.filter(pk__in=offered),
+            ),
         ):
             field = self.fields[name]
             assert isinstance(field, forms.ModelChoiceField)

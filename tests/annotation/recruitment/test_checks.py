@@ -14,6 +14,7 @@ from annotation.recruitment.configuring import Options, read_options, set_option
 from annotation.recruitment.decisions import decide
 from annotation.recruitment.exits import list_codes
 from annotation.recruitment.models import Answer
+from annotation.reviewing.payment import list_approvals
 from annotation.studies.slots import read_batches, write_slots
 from crtstudy.demo.crowd import simulate_crowd
 from crtstudy.demo.vocabulary import Words
@@ -85,9 +86,10 @@ def test_two_failed_checks_end_the_study_only_where_the_researcher_asked():
     assert take_part(study, False, True).participant.status == "counted"
     failed = take_part(study, False, False)
     assert list_codes(study.populations.get())["failed_checks"] in failed.look().text
-    assert failed.participant.payable and not failed.participant.claim.counted
+    assert not failed.participant.payable and not failed.participant.claim.counted
     decide([failed.participant], usable=True)
     assert failed.participant.status == "counted"
+    assert (failed.participant.code,) not in list_approvals(study.populations.get())
 
 
 def test_someone_who_was_stopped_halfway_can_never_count():

@@ -1,6 +1,7 @@
 import pytest
 
 from accounts.errors import UserError
+from annotation.recruitment.defaults import offer_consent
 from annotation.studies.lifecycle import change_state, revise_study, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
@@ -44,6 +45,16 @@ def test_a_population_that_keeps_its_name_is_the_same_population(study):
     revise_study(study, "Other", {"experts": "de", "children": "en"}, 0)
     assert study.populations.get(name="experts", language="de").pk == experts
     assert [population.name for population in study.populations.all()] == ["experts", "children"]
+
+
+def test_a_renamed_population_keeps_its_texts_and_its_links(study):
+    study.populations.filter(name="experts").update(consent="Our own words.")
+    before = list(study.populations.values_list("pk", "consent", "entry_key"))
+    earlier = dict(study.populations.values_list("name", "language"))
+    revise_study(study, "Other", {"musicians": "en", "public": "en"}, 0)
+    offer_consent(study, earlier)
+    assert list(study.populations.values_list("pk", "consent", "entry_key")) == before
+    assert study.populations.first().name == "musicians"
 
 
 def test_more_pictures_than_a_person_can_sort_are_refused(study):

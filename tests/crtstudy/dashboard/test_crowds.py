@@ -56,6 +56,23 @@ def test_texts_and_options_are_saved_until_the_launch(client, draft):
     assert draft.populations.get().consent == "I agree."
 
 
+def test_people_classify_in_their_own_language_and_results_keep_the_datasets(client, draft):
+    draft.populations.update(language="de")
+    twins = send(client, draft, "texts/", checks=0, names="dhole = Fuchs\r\nred fox = Fuchs")
+    assert "Two categories would both be “Fuchs”" in read_text(twins)
+    send(client, draft, "texts/", checks=0, names="dhole = Rothund\r\nred fox = Fuchs")
+    change_state(draft, Study.State.RUNNING)
+    visitor = Visitor(draft)
+    visitor.start()
+    for _ in range(2):
+        visitor.finish_task()
+    visitor.answer_all({"label": "Rothund"})
+    work = visitor.look().context["work"]
+    assert work["categories"] == ["bolete", "Fuchs", "Rothund", "siamang"]
+    assert work["answers"][0]["value"] == {"label": "Rothund"}
+    assert visitor.participant.answers.last().value == {"label": "dhole"}
+
+
 def test_a_questionnaire_is_built_question_by_question(client, draft):
     question = {"text": "Your diet?", "key": "diet", "kind": "choice", "required": "on"}
     question["options"] = "meat\r\n\r\nvegan = 纯素\r\n"

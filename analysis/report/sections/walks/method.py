@@ -7,7 +7,7 @@ from analysis.methods.layouts import DIFFERENTIA, EXPERTS, LABELS
 from analysis.methods.scoring.wording import count_of
 from analysis.methods.walks import WalkFindings
 from analysis.report.sections.walks.wording import REFERENCES
-from analysis.report.wording import say_people
+from analysis.report.wording import say_left_out, say_people
 
 TASKS = {
     DIFFERENTIA: "answered one differentia at a time, from the root down, until no child of a "
@@ -36,8 +36,8 @@ def tell_walk_method(findings: Findings) -> Iterator[str]:
     yield f"Of {say_people(found.participants)}, {'; '.join(tasks)}."
     if findings.walks_alone and inputs.simulated_participants:
         yield f"The answers of {say_people(inputs.simulated_participants)} were simulated."
-    if findings.walks_alone and inputs.left_out:
-        yield f"Others were left out ({', '.join(f'{n} {s}' for s, n in inputs.left_out.items())})."
+    if findings.walks_alone:
+        yield from say_left_out(inputs.left_out)
     settled = int(labels["settled"].sum())
     yield (
         "Each object took the deepest concept that a majority reached"
