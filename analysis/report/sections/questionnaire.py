@@ -52,7 +52,8 @@ def _tabulate_options(
         )[: len(columns)]
         for option in summary.options
     ]
-    return Table(name, caption, columns, rows, _say_test(summary))
+    note = f"An option that nobody chose is not listed. {_say_test(summary)}".strip()
+    return Table(name, caption, columns, rows, note)
 
 
 def _say_test(summary: QuestionSummary) -> str:
