@@ -12,7 +12,7 @@ from annotation.recruitment.configuring import Options, set_options
 from annotation.recruitment.defaults import offer_consent
 from annotation.studies.lifecycle import create_study, lock_draft
 from annotation.studies.models import Study
-from annotation.studies.slots import write_slots
+from annotation.studies.slots import deal_rounds, write_slots
 
 OBSERVATIONS, MAX_OBSERVATIONS = 3, 15
 IMAGES_PER_PERSON, MAX_IMAGES_PER_PERSON = 30, 300
@@ -61,8 +61,7 @@ def deal_images(
         )
     shuffler = random.Random(study.seed)
     chosen = shuffler.sample(images, count)
-    orders = (shuffler.sample(chosen, count) for _ in range(observations))
-    batches = [order[start::per_round] for order in orders for start in range(per_round)]
+    batches = deal_rounds(chosen, images_per_person, observations, shuffler)
     write_slots(study, batches)
     study.plan = {
         "observations": observations,
