@@ -16,11 +16,14 @@ from django.db import DatabaseError, close_old_connections
 
 from accounts.errors import UserError
 from analysis.versions import refresh_results
+from jobs.models import Job
 from jobs.queueing import sweep_jobs
 
 logger = logging.getLogger(__name__)
 
 QUEUES = ("default", "models")
+# Their workers start with their first job, since most studies never need them.
+OCCASIONAL_QUEUES = ("training", "photos")
 SCHEDULE_SECONDS = 3
 GRACE_SECONDS = 5
 SHORT_LIFE_SECONDS = 15
@@ -69,6 +72,20 @@ class Service:
 class Services:
     def __init__(self) -> None:
         self.children: list[Service] = []
+        self._unserved = set(OCCASIONAL_QUEUES)
+
+    def start_worker(self, queue: str) -> None:
+        # One job at a time and no fork, which CUDA and macOS both need.
+        worker = ["celery", "--app=crtstudy.celery", "worker", "--pool=solo", "--loglevel=INFO"]
+        worker += [f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h"]
+        worker += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        self.children.append(Service(f"{queue}-worker", worker, None))
+
+    def _start_needed_workers(self) -> None:
+        waiting = Job.objects.filter(state=Job.State.QUEUED).only("kind")
+        for queue in self._unserved & {job.queue for job in waiting}:
+            self._unserved.remove(queue)
+            self.start_worker(queue)
 
     def wait_until(self, done: Callable[[], object]) -> None:
         """Meanwhile keep the processes alive and recover lost jobs."""
@@ -80,6 +97,7 @@ class Services:
                 for child in self.children:
                     child.revive()
                 _run_scheduled(sweep_jobs)
+                _run_scheduled(self._start_needed_workers)
 
     def run_forever(self) -> None:
         while True:
@@ -145,11 +163,7 @@ def run_services(listener: socket.socket | None) -> Iterator[Services]:
             web += ["--threads=8", "--preload", "--graceful-timeout=3", "--no-control-socket"]
             services.children.append(Service("web", web, listener))
         for queue in QUEUES:
-            # One job at a time and no fork, which CUDA and macOS both need.
-            worker = ["celery", "--app=crtstudy.celery", "worker", "--pool=solo", "--loglevel=INFO"]
-            worker += [f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h"]
-            worker += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-            services.children.append(Service(f"{queue}-worker", worker, None))
+            services.start_worker(queue)
         yield services
 
 

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -12,6 +13,7 @@ class Job(models.Model):
         RUNNING = "running", "Running"
         DONE = "done", "Done"
         FAILED = "failed", "Failed"
+        CANCELLED = "cancelled", "Cancelled"
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=50, help_text="A key of settings.JOB_KINDS.")
@@ -41,5 +43,38 @@ class Job(models.Model):
     def is_open(self) -> bool:
         return self.state in OPEN_STATES
 
+    @property
+    def is_stopped(self) -> bool:
+        return self.state in STOPPED_STATES
+
+    @property
+    def queue(self) -> str:
+        return settings.JOB_KINDS[self.kind][1]
+
+    @property
+    def can_cancel(self) -> bool:
+        """The default queue's jobs are short, and other pages count on their ending."""
+        return self.is_open and self.queue != settings.CELERY_TASK_DEFAULT_QUEUE
+
 
 OPEN_STATES = (Job.State.QUEUED, Job.State.RUNNING)
+STOPPED_STATES = (Job.State.FAILED, Job.State.CANCELLED)
+
+
+class Shard(models.Model):
+    """A part of a job that any worker may do. Its result outlives the attempt that made it."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="shards")
+    number = models.PositiveIntegerField()
+    function = models.CharField(max_length=200)
+    arguments = models.JSONField()
+    done = models.PositiveIntegerField(default=0)
+    heartbeat_at = models.DateTimeField(null=True, help_text="Null while nobody works on it.")
+    result = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="shard_order")]
+
+    def __str__(self) -> str:
+        return f"shard {self.number}"

@@ -11,7 +11,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from jobs.models import Job
+from accounts.errors import UserError
+from jobs.models import OPEN_STATES, STOPPED_STATES, Job
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ MISSED_HEARTBEATS = 6
 
 
 class Subject(Protocol):
-    """What a job works on: a dataset or a study."""
+    """What a job works on, such as a dataset or a study."""
 
     pk: Any
     team_id: Any
@@ -50,13 +51,27 @@ def start_job(kind: str, subject: Subject, title: str, **arguments: Any) -> Job:
 
 
 def retry_job(job: Job) -> None:
-    _queue_again(job, Job.objects.filter(state=Job.State.FAILED), interruptions=0)
+    _queue_again(job, Job.objects.filter(state__in=STOPPED_STATES), interruptions=0)
+
+
+def cancel_job(job: Job) -> None:
+    """A running attempt stops at its next report, and can write nothing from now on."""
+    still_open = Job.objects.filter(pk=job.pk, state__in=OPEN_STATES)
+    if not job.can_cancel or not still_open.update(
+        state=Job.State.CANCELLED, step="", finished_at=timezone.now()
+    ):
+        raise UserError("This job has ended, or is of a kind that can't be cancelled.")
+
+
+def find_patience() -> timedelta:
+    """How long a worker may be silent before it counts as lost."""
+    return timedelta(seconds=settings.JOB_HEARTBEAT_SECONDS * MISSED_HEARTBEATS)
 
 
 def sweep_jobs() -> None:
     """Recover the jobs whose worker died, and those whose message was lost."""
     now = timezone.now()
-    patience = timedelta(seconds=settings.JOB_HEARTBEAT_SECONDS * MISSED_HEARTBEATS)
+    patience = find_patience()
     silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - patience)
     for job in silent:
         if job.interruptions + 1 < settings.JOB_ATTEMPTS:
@@ -92,9 +107,8 @@ def _queue_again(job: Job, expected: QuerySet[Job], **changes: Any) -> None:
 
 
 def _send(job: Job) -> None:
-    _, queue = settings.JOB_KINDS[job.kind]
     try:
-        current_app.send_task("jobs.run", args=(job.pk, job.attempt), queue=queue)
+        current_app.send_task("jobs.run", args=(job.pk, job.attempt), queue=job.queue)
     except OperationalError as error:
         logger.warning("Job %s waits for the broker to come back: %s", job.pk, error)
     else:

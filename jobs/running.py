@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from accounts.errors import UserError
-from jobs.models import Job
+from jobs.models import Job, Shard
 
 logger = logging.getLogger(__name__)
 
@@ -20,13 +20,14 @@ REPORT_INTERVAL_SECONDS = 0.3
 
 
 class SupersededError(Exception):
-    """A later attempt has taken the job over, so this one must write nothing more."""
+    """The job was cancelled, or a later attempt took it over: this one must write nothing more."""
 
 
 class Attempt:
     """A job's function gets this as its first argument, to report progress and to write."""
 
     def __init__(self, job_id: int, number: int) -> None:
+        self.job_id, self.number = job_id, number
         self.row = Job.objects.filter(pk=job_id, attempt=number, state=Job.State.RUNNING)
         self._last_report = ("", 0.0)
 
@@ -46,10 +47,18 @@ class Attempt:
             self._update(heartbeat_at=timezone.now())
 
     @contextmanager
+    def checkpointing(self) -> Iterator[None]:
+        """Write what a later attempt can go on from. A job that gets on is never given up."""
+        with self.writing():
+            self._update(interruptions=0)
+            yield
+
+    @contextmanager
     def finishing(self) -> Iterator[None]:
         """Write the result and mark the job done together, so that there is exactly one result."""
         with transaction.atomic():
             self._update(state=Job.State.DONE, step="", finished_at=timezone.now())
+            Shard.objects.filter(job=self.job_id).delete()
             yield
 
     def _update(self, **changes: object) -> None:

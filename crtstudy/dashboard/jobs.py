@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from accounts.access import list_visible
 from crtstudy.dashboard.pages import Request, action, page, paginate, render_live
 from jobs.models import Job
-from jobs.queueing import retry_job
+from jobs.queueing import cancel_job, retry_job
 
 
 @page()
@@ -18,3 +18,9 @@ def list_all_jobs(request: Request) -> HttpResponse:
 def retry(request: Request, job: Job) -> str:
     retry_job(job)
     return "The job will run again."
+
+
+@action(Job)
+def cancel(request: Request, job: Job) -> str:
+    cancel_job(job)
+    return "The job is cancelled. Resuming it goes on from the last part that was saved."

@@ -79,6 +79,7 @@ urlpatterns = [
     path("hierarchies/", include("crtstudy.dashboard.hierarchies.urls")),
     path("jobs/", jobs.list_all_jobs, name="jobs"),
     path("jobs/<int:pk>/retry", jobs.retry, name="retry"),
+    path("jobs/<int:pk>/cancel", jobs.cancel, name="cancel"),
     path("tokens/", tokens.list_tokens, name="tokens"),
     path("tokens/revoke", tokens.revoke, name="revoke-token"),
 ]
