@@ -7,7 +7,7 @@ from django.conf import settings
 
 from annotation.recruitment.answers import find_own_slot, find_task
 from annotation.recruitment.comments import MAX_LENGTH
-from annotation.recruitment.entering import find_obstacle, greet
+from annotation.recruitment.entering import find_identity, find_obstacle, greet
 from annotation.recruitment.exits import plan_departure
 from annotation.recruitment.models import Participant, make_token
 from annotation.recruitment.platforms import Outcome
@@ -59,7 +59,9 @@ def choose_entry_page(arrival: Participant, action: str) -> Page:
     if name == "welcome":
         return _welcome(arrival.population, action, **browser)
     if name == "returning":
-        return Page("returning", {"action": action, **browser})
+        known = find_identity(arrival, arrival.population.study)
+        ended = known and known.participant and known.participant.state in Outcome.values
+        return Page("returning", {"action": action, "ended": ended, **browser})
     return _turn_away(arrival, name)
 
 

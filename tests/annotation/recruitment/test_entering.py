@@ -81,6 +81,13 @@ def test_one_person_takes_one_slot_in_all_of_a_studys_populations():
     assert Claim.objects.get().slot.population == north
 
 
+def test_someone_who_has_left_is_not_promised_to_go_on(population):
+    anna, entry = Visitor.arrive(population, "id=anna"), f"{locate_entry(population)}?id=anna"
+    assert "go on from where you stopped" in Client().get(entry).text
+    anna.submit("withdraw")
+    assert "Your part in this study has ended" in Client().get(entry).text
+
+
 def test_the_same_number_on_two_platforms_is_two_people():
     north, south = launch(make_draft(populations=("north", "south"))).populations.all()
     set_platform(north, PRESETS["sona"])
