@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Model, Q, RestrictedError
 
 from accounts.errors import UserError
+from accounts.events import record_event
 from accounts.models import User
 from annotation.recruitment.models import Answer, Participant
 from annotation.studies.models import Item, Study
@@ -50,6 +51,8 @@ def delete_study(study: Study, user: User, typed_name: str = "") -> None:
     people = count_answerers(study)
     if people and typed_name.split() != study.name.split():
         raise UserError(f"People have answered. To delete their answers, type “{study}”.")
+    text = f"Deleted the study “{study}”. Participants who had begun: {people:,}."
+    record_event(study.team, user, "deleted", text)
     folder = f"results/{study.pk}"
     list_jobs(study).delete()
     Answer.objects.filter(item__task__study=study).delete()

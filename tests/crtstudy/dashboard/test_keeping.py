@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from django.core.files.storage import default_storage
 
+from accounts.models import Event
 from analysis.versions import start_analysis
 from annotation.recruitment.configuring import (
     Options,
@@ -104,6 +105,7 @@ def test_deleting_asks_for_the_name_and_takes_only_this_studys_rows_and_files(
     assert (Participant.objects.count(), Answer.objects.count()) == (1, 3 * 12)
     assert not default_storage.exists(folder)
     assert default_storage.exists(study.dataset.images.first().file.name)
+    assert "Participants who had begun: 6." in Event.objects.get(action="deleted").text
 
 
 def test_a_study_that_is_in_use_is_not_deleted_and_the_page_says_why(client, team):
