@@ -23,7 +23,7 @@ def design_study(attempt: Attempt, study_id: int, plan: dict) -> None:
     wanted = Plan.from_json(plan)
     attempt.report("Choosing categories and images")
     pool = _list_distinct_images(study.require_dataset())
-    sizing, chosen = _choose(study, wanted, pool)
+    sizing, chosen = choose_images(study, wanted, pool)
     sizes = [len(images) for images in chosen.values()]
     items = sum(sizes) * sizing.observations * study.tasks.count() * study.populations.count()
     if items > MAX_ITEMS:
@@ -49,7 +49,7 @@ def design_study(attempt: Attempt, study_id: int, plan: dict) -> None:
         "notes": [
             *_describe_copies(study.require_dataset(), pool),
             *sizing.notes,
-            *_describe_shortfall(chosen, sizing.images_per_category),
+            *describe_shortfall(chosen, sizing.images_per_category),
         ],
     }
     with attempt.finishing():
@@ -73,7 +73,7 @@ def _list_distinct_images(dataset: Dataset) -> dict[str, list[str]]:
     return pool
 
 
-def _choose(
+def choose_images(
     study: Study, plan: Plan, pool: Mapping[str, list[str]]
 ) -> tuple[Sizing, dict[str, list[str]]]:
     concepts = dict(study.require_dataset().categories.values_list("name", "concept"))
@@ -88,12 +88,12 @@ def _choose(
         candidates = list(pool)
     if not candidates:
         raise AnalysisError("Choose at least one category.")
-    sizing = _size(plan, len(pool), count)
+    sizing = size_plan(plan, len(pool), count)
     if sizing.categories > len(candidates):
         if plan.categories:
             raise AnalysisError(f"Only {len(candidates)} categories are a kind of “{plan.branch}”.")
         count = len(candidates)
-        sizing = _size(plan, len(pool), count)
+        sizing = size_plan(plan, len(pool), count)
     sizes = {name: len(pool[name]) for name in candidates}
     names = subset.keep_large_enough(sizes, sizing.categories, sizing.images_per_category)
     if plan.choice == "rarest":
@@ -101,14 +101,16 @@ def _choose(
         names = subset.choose_rarest(among, sizing.categories, load_lexicon())
     else:
         names = subset.choose_at_random(names, sizing.categories, study.seed)
-    sizing = _size(plan, len(pool), count, available=max(sizes[name] for name in names))
+    sizing = size_plan(plan, len(pool), count, available=max(sizes[name] for name in names))
     return sizing, {
         name: subset.choose_at_random(pool[name], sizing.images_per_category, (study.seed, name))
         for name in names
     }
 
 
-def _size(plan: Plan, categories: int, count: int | None, available: int | None = None) -> Sizing:
+def size_plan(
+    plan: Plan, categories: int, count: int | None, available: int | None = None
+) -> Sizing:
     return size_study(
         categories=categories,
         batch_categories=plan.batch_categories,
@@ -141,7 +143,7 @@ def _describe_copies(dataset: Dataset, pool: Mapping[str, list[str]]) -> list[st
     return [" ".join(f"{fact}: {count:,}." for fact, count in facts.items() if count)]
 
 
-def _describe_shortfall(chosen: Mapping[str, list[str]], wanted: int) -> list[str]:
+def describe_shortfall(chosen: Mapping[str, list[str]], wanted: int) -> list[str]:
     short = [len(images) for images in chosen.values() if len(images) < wanted]
     if not short:
         return []

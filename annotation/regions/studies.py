@@ -38,6 +38,13 @@ def create_localisation_study(
     return study
 
 
+def size_sample(images: int, sample: int | None) -> int:
+    count = images if sample is None else sample
+    if not 1 <= count <= images:
+        raise UserError(f"A sample can have between 1 and the dataset's {images:,} images.")
+    return count
+
+
 @transaction.atomic
 def deal_images(
     study: Study, observations: int, images_per_person: int, sample: int | None = None
@@ -45,13 +52,11 @@ def deal_images(
     """In each population, exactly `observations` people see each image."""
     lock_draft(study)
     images = list(study.require_dataset().images.order_by("name").values_list("pk", flat=True))
-    count = len(images) if sample is None else sample
+    count = size_sample(len(images), sample)
     if not 1 <= observations <= MAX_OBSERVATIONS:
         raise UserError(f"Ask for between 1 and {MAX_OBSERVATIONS} people to see each image.")
     if not 1 <= images_per_person <= MAX_IMAGES_PER_PERSON:
         raise UserError(f"Give each person between 1 and {MAX_IMAGES_PER_PERSON} images.")
-    if not 1 <= count <= len(images):
-        raise UserError(f"A sample can have between 1 and the dataset's {len(images):,} images.")
     per_round = math.ceil(count / images_per_person)
     rounds = observations * study.populations.count()
     if count * rounds > MAX_VIEWS or per_round * rounds > MAX_PEOPLE:

@@ -11,7 +11,7 @@ from accounts.errors import UserError
 from annotation.datasets.models import Dataset
 from annotation.hierarchy.lifecycle import freeze_hierarchy
 from annotation.studies.models import Study, Task
-from annotation.studies.plans import MAX_BATCH, Plan
+from annotation.studies.plans import Plan, check_batch
 from annotation.walks.plans import EXPERTS
 from jobs.models import Job
 from jobs.queueing import start_job
@@ -53,8 +53,7 @@ def create_study(
 def start_design(study: Study, plan: Plan) -> Job:
     """Until the job has dealt the new slots, the study has no design and can't be launched."""
     lock_draft(study)
-    if (batch := plan.batch_categories * plan.batch_images) > MAX_BATCH:
-        raise UserError(f"That is {batch:,} pictures a person. The limit is {MAX_BATCH}.")
+    check_batch(plan)
     # Through JSON, so that the plan equals the one that the job reads back.
     study.plan, study.design = json.loads(json.dumps(asdict(plan))), None
     study.save(update_fields=["plan", "design"])

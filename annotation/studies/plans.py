@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from accounts.errors import UserError
+
 MAX_BATCH = 60
 MAX_ITEMS = 3_000_000
 
@@ -29,3 +31,8 @@ class Plan:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Plan":
         return cls(**{**stored, "chosen": tuple(stored.get("chosen", ()))})
+
+
+def check_batch(plan: Plan) -> None:
+    if (batch := plan.batch_categories * plan.batch_images) > MAX_BATCH:
+        raise UserError(f"That is {batch:,} pictures a person. The limit is {MAX_BATCH}.")

@@ -20,7 +20,7 @@ def deal_walks(attempt: Attempt, study_id: int) -> None:
         lock_draft(Study(pk=study_id))
         study = Study.objects.get(pk=study_id)
         plan, shuffler = WalkPlan(**study.plan), random.Random(study.seed)
-        units, notes = _choose_objects(study, plan, shuffler)
+        units, notes = choose_objects(study, plan, shuffler)
         arms = [DIFFERENTIA, LABELS] if plan.control else [DIFFERENTIA]
         populations = list(study.populations.all())
         _check_size(plan, len(units), len(arms) * sum(not p.is_expert for p in populations))
@@ -46,7 +46,7 @@ def deal_walks(attempt: Attempt, study_id: int) -> None:
         study.save(update_fields=["design"])
 
 
-def _choose_objects(
+def choose_objects(
     study: Study, plan: WalkPlan, shuffler: random.Random
 ) -> tuple[list[Unit], list[str]]:
     region_set = study.region_set

@@ -1,6 +1,7 @@
 """Making a study, and changing a draft's design."""
 
-from django.db import transaction
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -9,17 +10,21 @@ from annotation.recruitment.defaults import create_advised_study, offer_consent
 from annotation.studies.lifecycle import revise_study, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
+from crtstudy.dashboard.estimating import DesignPage, Outlook, run_design_page
 from crtstudy.dashboard.follow_ups import run_follow_up_form
-from crtstudy.dashboard.pages import Request, page, read_form, submit
+from crtstudy.dashboard.pages import Request, page, read_form
 from crtstudy.dashboard.pilots import run_pilot_form
-from crtstudy.dashboard.plan_form import EVERYONE, PlanForm, make_population_forms
+from crtstudy.dashboard.plan_form import EVERYONE, PlanForm, make_population_forms, read_plan
+from crtstudy.dashboard.power import draw_power
 from crtstudy.dashboard.regions.designing import run_localisation_form
 from crtstudy.dashboard.walks.designing import run_walk_form
 
 
 @page(Dataset)
 def offer_kinds(request: Request, dataset: Dataset) -> HttpResponse:
-    return render(request, "dashboard/kinds.html", {"dataset": dataset})
+    return render(
+        request, "dashboard/kinds.html", {"dataset": dataset, "draft": Study(dataset=dataset)}
+    )
 
 
 @page(Dataset)
@@ -46,18 +51,22 @@ def _run_form(request: Request, study: Study) -> HttpResponse:
     form = PlanForm(dataset, data, Plan.from_json(study.plan), name=study.name, seed=study.seed)
     populations = make_population_forms(data, earlier or EVERYONE)
 
-    @transaction.atomic
-    def save() -> None:
-        nonlocal study
-        name, seed = form.cleaned_data["name"], form.cleaned_data["seed"]
+    def save() -> Study:
+        name, seed, saved = form.cleaned_data["name"], form.cleaned_data["seed"], study
         if earlier:
             revise_study(study, name, populations.languages, seed)
             offer_consent(study, earlier)
         else:
-            study = create_advised_study(dataset, name, populations.languages, seed)
-        start_design(study, form.plan)
+            saved = create_advised_study(dataset, name, populations.languages, seed)
+        start_design(saved, read_plan(form.cleaned_data))
+        return saved
 
-    if populations.is_valid() and submit(form, save):
-        return redirect("dashboard:study", study.pk)
-    context = {"form": form, "populations": populations, "dataset": dataset, "tab": "design"}
-    return render(request, "dashboard/design.html", context | {"study": earlier and study})
+    def foresee(values: dict[str, Any]) -> Outlook:
+        # It loads SciPy, which a web worker that only saves answers must not pay for.
+        from analysis.foreseeing import foresee_design
+
+        plan = read_plan(values)
+        seen = foresee_design(Study(dataset=dataset, seed=values["seed"]), plan)
+        return Outlook(seen.people, seen.pictures, seen.notes, draw_power(seen, plan.power))
+
+    return run_design_page(request, study, DesignPage("design", form, populations, save, foresee))

@@ -1,16 +1,15 @@
 """A study that is only a questionnaire."""
 
 from django import forms
-from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
 
 from accounts.access import find_own_team
 from annotation.recruitment.defaults import offer_consent
 from annotation.recruitment.pilots import MAX_PEOPLE, create_pilot_study, size_pilot
 from annotation.studies.lifecycle import revise_study
 from annotation.studies.models import Study
-from crtstudy.dashboard.pages import Request, page, read_form, submit
+from crtstudy.dashboard.estimating import DesignPage, Outlook, run_design_page
+from crtstudy.dashboard.pages import Request, page, read_form
 from crtstudy.dashboard.plan_form import EVERYONE, make_population_forms
 
 
@@ -26,7 +25,8 @@ class PilotForm(forms.Form):
 
 @page()
 def start_pilot(request: Request) -> HttpResponse:
-    return run_pilot_form(request, Study(name="Pilot", design={"participants": 76}))
+    blank = Study(name="Pilot", kind=Study.Kind.PILOT, design={"participants": 76})
+    return run_pilot_form(request, blank)
 
 
 def run_pilot_form(request: Request, study: Study) -> HttpResponse:
@@ -35,19 +35,16 @@ def run_pilot_form(request: Request, study: Study) -> HttpResponse:
     form = PilotForm(read_form(request), initial=initial)
     populations = make_population_forms(read_form(request), earlier or EVERYONE)
 
-    @transaction.atomic
-    def save() -> None:
-        nonlocal study
-        name, people = form.cleaned_data["name"], form.cleaned_data["people"]
+    def save() -> Study:
+        name, people, saved = form.cleaned_data["name"], form.cleaned_data["people"], study
         if study.pk:
             revise_study(study, name, populations.languages, study.seed)
             size_pilot(study, people)
         else:
             team = find_own_team(request.user)
-            study = create_pilot_study(team, name, populations.languages, people)
-        offer_consent(study, earlier)
+            saved = create_pilot_study(team, name, populations.languages, people)
+        offer_consent(saved, earlier)
+        return saved
 
-    if populations.is_valid() and submit(form, save):
-        return redirect("dashboard:questions", study.pk)
-    context = {"form": form, "populations": populations, "tab": "design"}
-    return render(request, "dashboard/pilot.html", context | {"study": study.pk and study})
+    shown = DesignPage("pilot", form, populations, save, lambda given: Outlook(given["people"], 0))
+    return run_design_page(request, study, shown)

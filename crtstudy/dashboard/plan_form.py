@@ -33,6 +33,7 @@ class PlanForm(forms.Form):
     name = forms.CharField(max_length=200, help_text="Participants never see it.")
     choice = forms.ChoiceField(
         label="Which categories",
+        help_text="A large dataset is sampled, since nobody can sort all of it.",
         widget=forms.RadioSelect,
         choices={
             "random": "At random",
@@ -53,6 +54,7 @@ class PlanForm(forms.Form):
     batch_images = _count("Images of each", "40 to 48 in all fill a laptop's screen.")
     dealing = forms.ChoiceField(
         label="Batches",
+        help_text="A batch is the set of pictures that one person gets.",
         widget=forms.RadioSelect,
         choices={
             "overlapping": "Overlapping: dealt afresh in each round, so more pictures are compared",
@@ -62,8 +64,18 @@ class PlanForm(forms.Form):
     categories = _count("Categories", "In the whole study.", required=False)
     images_per_category = _count("Images per category", "In the whole study.", required=False)
     observations = _count("Observations per image", "People who see each one.", required=False)
-    category_effect = _number("Category effect", "Cohen's h. Smaller needs more.", 0.01, 3.14)
-    image_effect = _number("Image effect", "Cohen's w. Smaller needs more.", 0.01, 10)
+    category_effect = _number(
+        "Category effect",
+        "The least difference to find, as Cohen's h. Smaller needs more categories.",
+        0.01,
+        3.14,
+    )
+    image_effect = _number(
+        "Image effect",
+        "The least confusion to find, as Cohen's w. Smaller needs more images.",
+        0.01,
+        10,
+    )
     alpha = _number("Significance level", "The risk of a false finding.", 1e-6, 0.5)
     power = _number("Power", "The chance of finding a true effect.", 0.02, 0.9999)
     minimum_success = _number("Minimum success rate", "Agreement that is too low.", 0, 0.99)
@@ -87,9 +99,9 @@ class PlanForm(forms.Form):
         names = list(self.fields)
         return [self[name] for name in names[names.index("category_effect") :]]
 
-    @property
-    def plan(self) -> Plan:
-        return Plan.from_json({f.name: self.cleaned_data[f.name] for f in fields(Plan)})
+
+def read_plan(values: dict[str, Any]) -> Plan:
+    return Plan.from_json({field.name: values[field.name] for field in fields(Plan)})
 
 
 class PopulationForm(forms.Form):

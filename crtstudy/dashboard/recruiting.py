@@ -3,9 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
 
 from accounts.errors import UserError
 from accounts.events import record_event
@@ -22,7 +20,7 @@ from annotation.recruitment.models import Participant
 from annotation.recruitment.platforms import ADVICE, PRESETS, Exit, Outcome, Platform, read_platform
 from annotation.studies.models import Population, Study
 from crtstudy.dashboard.pages import Request, action, page, read_count, read_form, read_text, submit
-from crtstudy.dashboard.populations import choose_population, render_tab
+from crtstudy.dashboard.populations import choose_population, leave_tab, render_tab
 from crtstudy.downloads import name_download, send_csv
 
 
@@ -71,8 +69,7 @@ def edit_platform(request: Request, study: Study) -> HttpResponse:
     population = choose_population(request, study)
     form = PlatformForm(population, read_form(request))
     if submit(form, form.save):
-        messages.success(request, "Saved.")
-        return redirect(request.get_full_path())
+        return leave_tab(request, "recruiting", population)
     preset = form.initial["preset"]
     unused = population.participants.filter(state=Participant.State.INVITED, platform_id="")
     context = {

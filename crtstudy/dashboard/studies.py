@@ -1,19 +1,24 @@
 """Studies: the list, one study's overview, and its state."""
 
+from typing import Any
+
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from accounts.access import list_visible
 from accounts.errors import UserError
 from accounts.events import record_event
+from analysis.checklist import check_draft
 from analysis.versions import count_lost
 from annotation.datasets.models import Dataset
-from annotation.recruitment.links import build_preview_url, find_local_url
+from annotation.recruitment.costs import estimate_study
+from annotation.recruitment.links import find_local_url
 from annotation.recruitment.progress import measure_progress, tally_studies
 from annotation.studies.lifecycle import change_state
 from annotation.studies.models import Study
 from crtstudy.dashboard.curves import draw_settling
 from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
+from crtstudy.dashboard.steps import list_steps
 from crtstudy.downloads import send_study_folder
 from jobs.queueing import list_jobs
 
@@ -58,10 +63,20 @@ def show_study(request: Request, study: Study) -> HttpResponse:
         "jobs": list(list_jobs(study)[:JOBS_SHOWN]),
         "follow_ups": list(Study.objects.filter(source__study=study)),
         "local_url": find_local_url(),
-        "previews": [(p.name, build_preview_url(p)) for p in study.populations.all()],
         "stale": result and count_lost(result),
     }
+    if study.design and not study.launched_at:
+        context |= _describe_launch(study)
     return render_live(request, "study", context, edition=study.state)
+
+
+def _describe_launch(study: Study) -> dict[str, Any]:
+    checks, urls = check_draft(study), {step.tab: step.url for step in list_steps(study)}
+    return {
+        "warnings": [(check, urls.get(check.step)) for check in checks if check.problems],
+        "passed": [check for check in checks if not check.problems],
+        "estimate": estimate_study(study),
+    }
 
 
 @action(Study)

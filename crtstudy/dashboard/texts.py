@@ -4,10 +4,8 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import redirect
 
 from annotation.recruitment.configuring import (
     MAX_CHECKS,
@@ -20,7 +18,7 @@ from annotation.recruitment.configuring import (
 from annotation.studies.models import Population, Study
 from annotation.task_types import load_task_type
 from crtstudy.dashboard.pages import Request, page, read_form, submit
-from crtstudy.dashboard.populations import choose_population, render_tab
+from crtstudy.dashboard.populations import choose_population, leave_tab, render_tab
 
 
 class TextsForm(forms.Form):
@@ -32,7 +30,9 @@ class TextsForm(forms.Form):
         "agreement are recorded. Left empty, no consent is asked for.",
     )
     practice = forms.BooleanField(
-        label="Practise each task first, on pictures that are not the study's", required=False
+        label="Practise each task first, on pictures that are not the study's",
+        required=False,
+        help_text="People learn the controls before their answers count.",
     )
     suggestions = forms.BooleanField(
         label="Offer “did you mean” from a general English dictionary",
@@ -104,6 +104,5 @@ def edit_texts(request: Request, study: Study) -> HttpResponse:
     population = choose_population(request, study)
     form = TextsForm(population, read_form(request))
     if submit(form, form.save):
-        messages.success(request, "Saved.")
-        return redirect(request.get_full_path())
+        return leave_tab(request, "texts", population)
     return render_tab(request, "texts", population, {"form": form})

@@ -4,8 +4,15 @@ from django import template
 from django.urls import reverse
 
 from annotation.studies.models import Study
+from crtstudy.dashboard.steps import list_steps
 
 register = template.Library()
+register.filter(list_steps)
+
+
+@register.filter
+def as_minutes(seconds: float) -> str:
+    return "{}:{:02d}".format(*divmod(round(seconds), 60))
 
 
 @register.filter
@@ -15,7 +22,7 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
     localises = study.kind == Study.Kind.LOCALISATION
     tabs = [
         ("overview", "Overview", "study", True),
-        ("design", "Design", "design", not launched),
+        ("progress", "Progress", "progress", launched),
         ("texts", "Texts", "texts", True),
         ("questionnaire", "Questionnaire", "questions", True),
         ("recruiting", "Recruiting", "recruiting", True),

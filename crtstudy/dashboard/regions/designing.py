@@ -1,16 +1,18 @@
 """Making a localisation study, and changing its draft."""
 
+import math
+from typing import Any
+
 from django import forms
-from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
 
 from annotation.datasets.models import Dataset
 from annotation.recruitment.defaults import offer_consent
 from annotation.regions import studies
 from annotation.studies.lifecycle import revise_study
 from annotation.studies.models import Study
-from crtstudy.dashboard.pages import Request, page, read_form, submit
+from crtstudy.dashboard.estimating import DesignPage, Outlook, run_design_page
+from crtstudy.dashboard.pages import Request, page, read_form
 from crtstudy.dashboard.plan_form import make_population_forms
 
 
@@ -28,6 +30,7 @@ class LocalisationForm(forms.Form):
         initial=studies.IMAGES_PER_PERSON,
         min_value=1,
         max_value=studies.MAX_IMAGES_PER_PERSON,
+        help_text="More images make a longer task for fewer people.",
     )
     sample = forms.IntegerField(
         label="A random sample of this many images",
@@ -39,7 +42,9 @@ class LocalisationForm(forms.Form):
 
 @page(Dataset)
 def start_study(request: Request, dataset: Dataset) -> HttpResponse:
-    study = Study(dataset=dataset, name=f"{dataset.name[:190]} objects")
+    study = Study(
+        dataset=dataset, name=f"{dataset.name[:190]} objects", kind=Study.Kind.LOCALISATION
+    )
     return run_localisation_form(request, study)
 
 
@@ -49,19 +54,20 @@ def run_localisation_form(request: Request, study: Study) -> HttpResponse:
     form = LocalisationForm(data, initial={"name": study.name, **study.plan})
     populations = make_population_forms(data, earlier or {"everyone": "en"})
 
-    @transaction.atomic
-    def save() -> None:
-        nonlocal study
+    def save() -> Study:
         sizes = dict(form.cleaned_data)
         name = sizes.pop("name")
-        if earlier:
-            revise_study(study, name, populations.languages, study.seed)
-            offer_consent(study, earlier)
-            studies.deal_images(study, **sizes)
-        else:
-            study = studies.create_localisation_study(dataset, name, populations.languages, **sizes)
+        if not earlier:
+            return studies.create_localisation_study(dataset, name, populations.languages, **sizes)
+        revise_study(study, name, populations.languages, study.seed)
+        offer_consent(study, earlier)
+        studies.deal_images(study, **sizes)
+        return study
 
-    if populations.is_valid() and submit(form, save):
-        return redirect("dashboard:study", study.pk)
-    context = {"form": form, "populations": populations, "dataset": dataset, "tab": "design"}
-    return render(request, "dashboard/regions/design.html", context | {"study": earlier and study})
+    def foresee(values: dict[str, Any]) -> Outlook:
+        images = studies.size_sample(dataset.images.count(), values["sample"])
+        batches = math.ceil(images / values["images_per_person"])
+        return Outlook(batches * values["observations"], images / batches)
+
+    shown = DesignPage("regions/design", form, populations, save, foresee)
+    return run_design_page(request, study, shown)

@@ -1,21 +1,25 @@
 """The form that makes a walk study, and changes its draft."""
 
+import math
+import random
 from dataclasses import asdict, fields
 from typing import Any
 
 from django import forms
-from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 
+from accounts.errors import UserError
 from annotation.datasets.models import Dataset
 from annotation.hierarchy.models import Hierarchy
 from annotation.regions.models import RegionSet
 from annotation.regions.sets import list_latest
 from annotation.studies.models import Study
+from annotation.walks.dealing import choose_objects
 from annotation.walks.lifecycle import create_walk_study, revise_walk_study
 from annotation.walks.plans import MAX_OBJECTS_EACH, WalkPlan
-from crtstudy.dashboard.pages import Request, action, page, read_count, read_form, submit
+from crtstudy.dashboard.estimating import DesignPage, Outlook, run_design_page
+from crtstudy.dashboard.pages import Request, action, page, read_count, read_form
 from crtstudy.dashboard.plan_form import EVERYONE, make_population_forms
 
 
@@ -31,6 +35,7 @@ class WalkForm(forms.Form):
         label="Objects",
         required=False,
         empty_label="Each whole image is one object",
+        help_text="Regions that people marked or you imported, if pictures hold several things.",
     )
     several = forms.ChoiceField(
         label="An image with several objects",
@@ -69,10 +74,10 @@ class WalkForm(forms.Form):
     )
 
     def __init__(self, study: Study, data: Any) -> None:
-        chosen = {"name": study.name, "hierarchy": study.hierarchy_id}
-        initial = asdict(WalkPlan(**study.plan)) | chosen | {"region_set": study.region_set_id}
-        super().__init__(data, initial=initial)
         dataset = study.require_dataset()
+        hierarchy = study.hierarchy or dataset.team.hierarchies.first()
+        chosen = {"name": study.name, "hierarchy": hierarchy, "region_set": study.region_set}
+        super().__init__(data, initial=asdict(WalkPlan(**study.plan)) | chosen)
         offered = [study.region_set_id, *(latest.pk for latest in list_latest(dataset))]
         for name, rows in (
             ("hierarchy", dataset.team.hierarchies.all()),
@@ -85,15 +90,17 @@ class WalkForm(forms.Form):
             assert isinstance(field, forms.ModelChoiceField)
             field.queryset = rows
 
-    @property
-    def plan(self) -> WalkPlan:
-        return WalkPlan(**{field.name: self.cleaned_data[field.name] for field in fields(WalkPlan)})
+
+def _read_plan(values: dict[str, Any]) -> WalkPlan:
+    return WalkPlan(**{field.name: values[field.name] for field in fields(WalkPlan)})
 
 
 @page(Dataset)
 def start_walk_study(request: Request, dataset: Dataset) -> HttpResponse:
     regions = dataset.region_sets.first()
-    blank = Study(dataset=dataset, name=f"{dataset.name[:190]} walk", region_set=regions)
+    blank = Study(
+        dataset=dataset, name=f"{dataset.name[:190]} walk", region_set=regions, kind=Study.Kind.WALK
+    )
     return run_walk_form(request, blank)
 
 
@@ -114,18 +121,28 @@ def run_walk_form(request: Request, study: Study) -> HttpResponse:
     languages = dict(crowd.values_list("name", "language")) if crowd else EVERYONE
     form, populations = WalkForm(study, data), make_population_forms(data, languages)
 
-    @transaction.atomic
-    def save() -> None:
-        nonlocal study
+    def save() -> Study:
         given = form.cleaned_data
         wanted = (given["name"], populations.languages, given["hierarchy"], given["region_set"])
-        if study.pk:
-            revise_walk_study(study, *wanted, form.plan)
-        else:
-            study = create_walk_study(dataset, *wanted, form.plan)
+        if not study.pk:
+            return create_walk_study(dataset, *wanted, _read_plan(given))
+        revise_walk_study(study, *wanted, _read_plan(given))
+        return study
 
-    if populations.is_valid() and submit(form, save):
-        return redirect("dashboard:study", study.pk)
-    context = {"form": form, "populations": populations, "dataset": dataset, "tab": "design"}
-    context |= {"study": study.pk and study, "has_hierarchy": dataset.team.hierarchies.exists()}
-    return render(request, "dashboard/walks/design.html", context)
+    def foresee(values: dict[str, Any]) -> Outlook:
+        if values["hierarchy"] is None:
+            raise UserError("A walk needs a hierarchy.")
+        plan = _read_plan(values)
+        tried = Study(
+            dataset=dataset, hierarchy=values["hierarchy"], region_set=values["region_set"]
+        )
+        units, notes = choose_objects(tried, plan, random.Random(study.seed))
+        batches = math.ceil(len(units) / plan.objects_per_person)
+        if plan.experts:
+            notes.append(f"Experts are not in these figures. Each sees all {len(units):,} objects.")
+        return Outlook(
+            batches * plan.observations * (1 + plan.control), len(units) / batches, notes
+        )
+
+    shown = DesignPage("walks/design", form, populations, save, foresee)
+    return run_design_page(request, study, shown, has_hierarchy=dataset.team.hierarchies.exists())

@@ -1,0 +1,174 @@
+"""What would waste money if a draft were launched as it is. Nothing here stops a launch."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+from django.conf import settings
+
+from annotation.recruitment.costs import estimate_study
+from annotation.recruitment.drafts import draft_consent, draft_paper_questions
+from annotation.recruitment.links import find_local_url
+from annotation.recruitment.platforms import Exit, Outcome, read_platform
+from annotation.recruitment.previews import list_trials
+from annotation.recruitment.questions import read_questions
+from annotation.reviewing.models import Reward
+from annotation.studies.models import Population, Study
+from annotation.studies.plans import Plan
+
+NAMED = 4
+# No letter; an id or a numbering; a stand-in; words run together; a path; a list of synonyms.
+UNREADABLE = re.compile(
+    r"^[\W\d]*$|\d{4}|^\d+[.-]\D|^(?i:class|category|cat|label|group|folder|img|id|[a-z])\W?\d+$"
+    r"|[a-z]{3}[A-Z][a-z]|[\\|_]|,.*,|.{60}"
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    """It passes if it has no `problems`. `step` names the step of the set-up that mends them."""
+
+    title: str
+    problems: list[str]
+    step: str = ""
+
+
+def check_draft(study: Study) -> list[Check]:
+    """The checks that apply to its kind. It must have been designed."""
+    populations = list(study.populations.all())
+    checks = [
+        Check("Links that others can open", list(_check_reach())),
+        Check("Consent", list(_check_consent(populations)), "texts"),
+        Check("The way back to the platform", list(_check_exits(populations)), "recruiting"),
+        Check("Languages", list(_check_languages(study, populations)), "texts"),
+        Check("Fair pay", list(_check_pay(study)), "preview"),
+        Check("Preview", list(_check_previews(study)), "preview"),
+    ]
+    if study.kind == Study.Kind.CRT:
+        checks.append(Check("Power", list(_check_power(study)), "design"))
+        checks.append(Check("The consensus test", list(_check_consensus(study)), "design"))
+    if study.kind in (Study.Kind.CRT, Study.Kind.PREFERENCE):
+        checks.append(Check("Readable category names", list(_check_names(study))))
+    return checks
+
+
+def _quote(things: Sequence[object]) -> str:
+    more = f" and {len(things) - NAMED:,} more" if things[NAMED:] else ""
+    return ", ".join(f"“{thing}”" for thing in things[:NAMED]) + more
+
+
+def _check_reach() -> Iterator[str]:
+    if url := find_local_url():
+        yield (
+            f"Links begin with {url}, which opens only on this computer. For other people, have "
+            "the site started with “serve --host 0.0.0.0”, or with CRTSTUDY_PUBLIC_URL set."
+        )
+
+
+def _check_consent(populations: list[Population]) -> Iterator[str]:
+    drafts = {draft_consent(language) for language, _ in settings.LANGUAGES}
+    if without := [p for p in populations if not p.consent]:
+        yield f"No consent is asked of {_quote(without)}."
+    if drafted := [p for p in populations if p.consent in drafts]:
+        yield (
+            f"The text for {_quote(drafted)} is still our draft, which doesn't say who runs the "
+            "study or how to reach them."
+        )
+
+
+def _check_exits(populations: list[Population]) -> Iterator[str]:
+    for population in populations:
+        platform = read_platform(population)
+        way, name = platform.exits.get(Outcome.COMPLETED, Exit()), platform.name or "the platform"
+        if platform.preset in ("prolific", "connect", "sona") and not way.url:
+            yield (
+                f"“{population}” has no completion URL, so those who finish are not sent back to "
+                f"{name}, and you would have to credit each by hand."
+            )
+        elif platform.preset in ("prolific", "clickworker") and not way.code:
+            yield (
+                f"The completion code of “{population}” is one that we made up. Give it to {name}, "
+                "or enter theirs, and save the step."
+            )
+
+
+def _list_texts(population: Population) -> set[str]:
+    questions = (question.text for question in read_questions(population))
+    return {*population.consent.split("\n\n"), *population.instructions.values(), *questions} - {""}
+
+
+def _check_languages(study: Study, populations: list[Population]) -> Iterator[str]:
+    for population in populations:
+        for code, language in settings.LANGUAGES:
+            ours = {
+                *draft_consent(code).split("\n\n"),
+                *(q.text for q in draft_paper_questions(code)),
+            }
+            if code != population.language and ours & _list_texts(population):
+                yield f"Some of what “{population}” reads is in {language}, which is not theirs."
+    for one, other in permutations(populations, 2):
+        if one.language < other.language and (same := _list_texts(one) & _list_texts(other)):
+            yield f"“{one}” and “{other}” differ in language, yet both read “{min(same)[:60]}”."
+    foreign = [population for population in populations if population.language != "en"]
+    if study.kind == Study.Kind.WALK:
+        tree = study.require_tree()
+        if lacking := [p for p in foreign if p.language not in tree.languages]:
+            yield f"The hierarchy is not translated for {_quote(lacking)}, who will read English."
+    elif foreign and study.kind in (Study.Kind.CRT, Study.Kind.PREFERENCE):
+        yield (
+            f"Category names are never translated. Make sure that {_quote(foreign)} can read "
+            f"{_quote(list(study.categories.all()))}."
+        )
+
+
+def _check_pay(study: Study) -> Iterator[str]:
+    estimate = estimate_study(study)
+    assert estimate is not None
+    assumed = estimate.assumptions
+    floor = f"below your floor of {assumed.hourly_floor:,.2f} {assumed.currency}"
+    if assumed.hourly_pay < assumed.hourly_floor:
+        yield f"An hourly pay of {assumed.hourly_pay:,.2f} is {floor}. Platforms may refuse it."
+    for reward in Reward.objects.filter(population__study=study).select_related("population"):
+        comparable = estimate.minutes and reward.currency in ("", assumed.currency)
+        if comparable and float(reward.amount) * 60 / estimate.minutes < assumed.hourly_floor:
+            yield (
+                f"The reward of {reward} for “{reward.population}”, over an estimated "
+                f"{estimate.minutes:.0f} minutes, is {floor} an hour."
+            )
+
+
+def _check_previews(study: Study) -> Iterator[str]:
+    if untried := [trial.population for trial in list_trials(study) if not trial.tried]:
+        yield f"Nobody has tried this design as {_quote(untried)}."
+
+
+def _check_power(study: Study) -> Iterator[str]:
+    design, wanted = study.design or {}, Plan.from_json(study.plan).power
+    tests = {"category": "categories", "image": "images", "observation": "people per image"}
+    weak = [what for test, what in tests.items() if (design.get(f"{test}_power") or 1) < wanted]
+    if weak:
+        yield (
+            f"There are too few {' and too few '.join(weak)} for a power of {wanted:g}, so a true "
+            "effect may be missed."
+        )
+
+
+def _check_consensus(study: Study) -> Iterator[str]:
+    # It loads SciPy, which a web worker that only saves answers must not pay for.
+    from analysis.methods.sizing import FEWEST_FOR_CONSENSUS
+
+    if (observations := (study.design or {}).get("observations", 0)) < FEWEST_FOR_CONSENSUS:
+        yield (
+            f"People per image: {observations}. With fewer than {FEWEST_FOR_CONSENSUS} the test "
+            "can't pass, even if they all agree."
+        )
+
+
+def _check_names(study: Study) -> Iterator[str]:
+    names = study.categories.values_list("name", flat=True)
+    if odd := [name for name in names if UNREADABLE.search(name)]:
+        yield (
+            f"People will have to choose among names such as {_quote(odd)}. If those mean "
+            "nothing to them, give the dataset's folders plain names and import it again."
+        )

@@ -1,0 +1,46 @@
+"""What a plan will come to, quickly enough to show while it is being typed."""
+
+from dataclasses import dataclass, replace
+
+from django.db.models import Count
+
+from analysis.designing import choose_images, describe_shortfall, size_plan
+from analysis.methods.dealing import count_batches
+from analysis.methods.sizing import Sizing
+from annotation.studies.models import Study
+from annotation.studies.plans import Plan, check_batch
+
+CURVE_POINTS = 30
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`people` is for one population. `curve` has the power at each number of observations."""
+
+    sizing: Sizing
+    people: int
+    pictures: float
+    curve: dict[int, float]
+    notes: list[str]
+
+
+def foresee_design(study: Study, plan: Plan) -> Forecast:
+    """The study need not be saved. WordNet is not read, since a web worker can't afford it."""
+    check_batch(plan)
+    counts = study.require_dataset().images.values_list("category__name")
+    pool = {name: [""] * size for name, size in counts.annotate(Count("digest", distinct=True))}
+    by_words = plan.choice != "hand" and (plan.choice == "rarest" or plan.branch)
+    plan = replace(plan, choice="random", branch="") if by_words else plan
+    sizing, chosen = choose_images(study, plan, pool)
+    sizes = [len(images) for images in chosen.values()]
+    batches = count_batches(sizes, plan.batch_categories, plan.batch_images)
+    notes = [*sizing.notes, *describe_shortfall(chosen, sizing.images_per_category)]
+    if by_words:
+        notes.append("These figures are for categories drawn at random. Yours may be fewer.")
+    most = min(2 * max(sizing.observations, round(sizing.minimum_observations), 2), 1_000_000)
+    steps = {1, sizing.observations, most, *range(1, most, most // CURVE_POINTS + 1)}
+    curve = {
+        n: size_plan(replace(plan, observations=n), len(pool), sizing.categories).observation_power
+        for n in sorted(steps)
+    }
+    return Forecast(sizing, batches * sizing.observations, sum(sizes) / batches, curve, notes)

@@ -1,0 +1,66 @@
+"""What a study will take in minutes and money, estimated from the researcher's assumptions."""
+
+import math
+from dataclasses import asdict, dataclass
+
+from annotation.studies.models import Slot, Study
+
+Kind = Study.Kind
+# The walk's is the vTelos paper's measurement. The others are guesses, to be tried in a preview.
+SECONDS: dict[str, float] = {
+    Kind.CRT: 15,
+    Kind.PREFERENCE: 4,
+    Kind.WALK: 5.6,
+    Kind.LOCALISATION: 15,
+}
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """`seconds` is for one picture in all of the tasks together, and `fee` is a percentage."""
+
+    seconds: float
+    other_minutes: float = 3
+    hourly_pay: float = 9
+    hourly_floor: float = 6
+    fee: float = 33
+    currency: str = "GBP"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`pictures`, `minutes` and `reward` are one person's. `cost` is everyone's, with the fee."""
+
+    people: int
+    pictures: float
+    minutes: float
+    reward: float
+    cost: float
+    assumptions: Assumptions
+
+
+def read_assumptions(study: Study) -> Assumptions:
+    return Assumptions(**{"seconds": SECONDS.get(study.kind, 0), **study.assumptions})
+
+
+def set_assumptions(study: Study, assumptions: Assumptions) -> None:
+    study.assumptions = asdict(assumptions)
+    study.save(update_fields=["assumptions"])
+
+
+def estimate_cost(people: int, pictures: float, assumptions: Assumptions) -> Estimate:
+    minutes = assumptions.other_minutes + pictures * assumptions.seconds / 60
+    # Up to the next penny, or the reward would come to less than the hourly pay.
+    reward = math.ceil(round(minutes / 60 * assumptions.hourly_pay * 100, 6)) / 100
+    cost = people * reward * (1 + assumptions.fee / 100)
+    return Estimate(people, pictures, minutes, reward, cost, assumptions)
+
+
+def estimate_study(study: Study) -> Estimate | None:
+    """None until it is designed. Experts are left out: they are not paid as a crowd is."""
+    if not (design := study.design):
+        return None
+    people = Slot.objects.filter(population__study=study, population__is_expert=False).count()
+    views = design.get("objects", design.get("images", 0)) * design.get("observations", 0)
+    pictures = views * len(design.get("arms", [""])) / design["participants"]
+    return estimate_cost(people, pictures, read_assumptions(study))

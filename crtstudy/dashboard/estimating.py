@@ -1,0 +1,117 @@
+"""What every design form shares: people, minutes and cost as the inputs change, and saving."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from accounts.errors import UserError
+from annotation.recruitment.costs import (
+    Assumptions,
+    estimate_cost,
+    read_assumptions,
+    set_assumptions,
+)
+from annotation.studies.models import Study
+from crtstudy.dashboard.pages import Request, read_form, submit
+from crtstudy.dashboard.plan_form import PopulationForms
+from crtstudy.dashboard.power import PowerChart
+from crtstudy.dashboard.steps import find_next
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """`people` is for one population, and `pictures` for one person."""
+
+    people: int
+    pictures: float
+    notes: Sequence[str] = ()
+    power: PowerChart | None = None
+
+
+def _number(label: str, help_text: str, most: float) -> forms.FloatField:
+    return forms.FloatField(
+        label=label, help_text=help_text, min_value=0, max_value=most, required=False
+    )
+
+
+class AssumptionsForm(forms.Form):
+    prefix = "assume"
+
+    seconds = _number("Seconds a picture", "In all of the tasks together.", 3600)
+    other_minutes = _number("Other minutes", "For consent, questions and practice.", 600)
+    hourly_pay = _number("Hourly pay", "What you mean people to earn.", 1e6)
+    hourly_floor = _number("Lowest fair hourly pay", "You are warned of pay below it.", 1e6)
+    fee = _number("Platform fee, %", "What the platform adds to the pay.", 1000)
+    currency = forms.CharField(max_length=5, required=False, help_text="Only a label.")
+
+    def __init__(self, study: Study, data: Any) -> None:
+        self.earlier = read_assumptions(study)
+        # Or 15 would come back as 15.0.
+        shown = {n: v if n == "currency" else f"{v:.10g}" for n, v in asdict(self.earlier).items()}
+        super().__init__(data, initial=shown)
+        if study.kind == Study.Kind.PILOT:
+            del self.fields["seconds"]
+
+    @property
+    def assumptions(self) -> Assumptions:
+        """A field that is left empty keeps its value."""
+        given = self.cleaned_data if self.is_valid() else {}
+        return replace(self.earlier, **{n: v for n, v in given.items() if v not in (None, "")})
+
+
+@dataclass(frozen=True)
+class DesignPage:
+    """`save` returns the study. `foresee` gets the form's values, and saves nothing."""
+
+    template: str
+    form: forms.Form
+    populations: PopulationForms
+    save: Callable[[], Study]
+    foresee: Callable[[dict[str, Any]], Outlook]
+
+
+def run_design_page(request: Request, study: Study, page: DesignPage, **more: Any) -> HttpResponse:
+    assumed, saved = AssumptionsForm(study, read_form(request)), study
+    if "estimate" in request.GET:
+        return render(request, "dashboard/parts/outlook.html", _look_ahead(page, assumed))
+
+    @transaction.atomic
+    def save() -> None:
+        nonlocal saved
+        saved = page.save()
+        set_assumptions(saved, assumed.assumptions)
+
+    if page.populations.is_valid() and assumed.is_valid() and submit(page.form, save):
+        if "onward" in request.POST:
+            return redirect(find_next(saved, "design"))
+        return redirect("dashboard:study", saved.pk)
+    context = {"form": page.form, "populations": page.populations, "assumed": assumed}
+    context |= {"study": study.pk and study, "draft": study, "dataset": study.dataset}
+    context |= {"tab": "design", **_look_ahead(page, assumed), **more}
+    return render(request, f"dashboard/{page.template}.html", context)
+
+
+def _look_ahead(page: DesignPage, assumed: AssumptionsForm) -> dict[str, Any]:
+    form, populations = page.form, page.populations
+    for field in (*form, *assumed):
+        if field.errors and field.name != "name":
+            return {"obstacle": f"{field.label}: {field.errors[0]}"}
+    if form.is_bound and not populations.is_valid():
+        return {"obstacle": [*populations.non_form_errors(), "Mend the populations."][0]}
+    values = form.cleaned_data if form.is_bound else {field.name: field.initial for field in form}
+    try:
+        outlook = page.foresee(values)
+    except UserError as error:
+        return {"obstacle": str(error)}
+    people = outlook.people * len(
+        populations.languages if form.is_bound else populations.initial or ()
+    )
+    return {
+        "outlook": outlook,
+        "estimate": estimate_cost(people, outlook.pictures, assumed.assumptions),
+    }

@@ -1,0 +1,57 @@
+"""The design step's power curve, as coordinates for an inline SVG."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from crtstudy.dashboard.curves import BOTTOM, LEFT, RIGHT, TOP
+
+if TYPE_CHECKING:
+    from analysis.foreseeing import Forecast
+
+
+@dataclass(frozen=True)
+class PowerChart:
+    """`tests` holds each test's subject, the number chosen, its power, and if that is enough."""
+
+    wanted: float
+    tests: list[tuple[str, int, str, bool]]
+    line: str
+    threshold: int
+    chosen: tuple[int, int]
+    ticks: list[tuple[str, int]]
+    marks: list[tuple[int, int]]
+
+
+def draw_power(forecast: "Forecast", wanted: float) -> PowerChart:
+    sizing, most = forecast.sizing, max(forecast.curve)
+
+    def find_x(observations: int) -> int:
+        return round(LEFT + (RIGHT - LEFT) * observations / most)
+
+    def find_y(power: float) -> int:
+        return round(BOTTOM - (BOTTOM - TOP) * power)
+
+    tests = [
+        ("Categories", sizing.categories, sizing.category_power),
+        ("Images of each", sizing.images_per_category, sizing.image_power),
+        ("People per image", sizing.observations, sizing.observation_power),
+    ]
+    return PowerChart(
+        wanted=wanted,
+        # Rounded down, so that a near miss never reads as enough.
+        tests=[
+            (
+                name,
+                n,
+                "none" if p is None else f"{math.floor(p * 100) / 100:.2f}",
+                (p or 0) >= wanted,
+            )
+            for name, n, p in tests
+        ],
+        line=" ".join(f"{find_x(n)},{find_y(power)}" for n, power in forecast.curve.items()),
+        threshold=find_y(wanted),
+        chosen=(find_x(sizing.observations), find_y(sizing.observation_power)),
+        ticks=[(f"{value:g}", find_y(value)) for value in (0, 0.5, 1)],
+        marks=[(n, find_x(n)) for n in (0, sizing.observations, most)],
+    )
