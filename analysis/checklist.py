@@ -14,7 +14,7 @@ from annotation.recruitment.platforms import Exit, Outcome, read_platform
 from annotation.recruitment.previews import list_trials
 from annotation.recruitment.questions import read_questions
 from annotation.reviewing.models import Reward
-from annotation.studies.models import Population, Study
+from annotation.studies.models import Population, Study, Task
 from annotation.studies.plans import Plan
 
 NAMED = 4
@@ -40,7 +40,7 @@ def check_draft(study: Study) -> list[Check]:
     checks = [
         Check("Links that others can open", list(_check_reach())),
         Check("Consent", list(_check_consent(populations)), "texts"),
-        Check("The way back to the platform", list(_check_exits(populations)), "recruiting"),
+        Check("The way back to the platform", list(_check_exits(populations)), "populations"),
         Check("Languages", list(_check_languages(study, populations)), "texts"),
         Check("Fair pay", list(_check_pay(study)), "preview"),
         Check("Preview", list(_check_previews(study)), "preview"),
@@ -48,8 +48,9 @@ def check_draft(study: Study) -> list[Check]:
     if study.kind == Study.Kind.CRT:
         checks.append(Check("Power", list(_check_power(study)), "design"))
         checks.append(Check("The consensus test", list(_check_consensus(study)), "design"))
-    if study.kind in (Study.Kind.CRT, Study.Kind.PREFERENCE):
-        checks.append(Check("Readable category names", list(_check_names(study))))
+    if task := study.tasks.filter(kind__in=("classification", "preference")).first():
+        step = "texts" if task.kind == "classification" else ""
+        checks.append(Check("Readable category names", list(_check_names(task, populations)), step))
     return checks
 
 
@@ -115,11 +116,6 @@ def _check_languages(study: Study, populations: list[Population]) -> Iterator[st
         tree = study.require_tree()
         if lacking := [p for p in foreign if p.language not in tree.languages]:
             yield f"The hierarchy is not translated for {_quote(lacking)}, who will read English."
-    elif foreign and study.kind in (Study.Kind.CRT, Study.Kind.PREFERENCE):
-        yield (
-            f"Category names are never translated. Make sure that {_quote(foreign)} can read "
-            f"{_quote(list(study.categories.all()))}."
-        )
 
 
 def _check_pay(study: Study) -> Iterator[str]:
@@ -165,10 +161,11 @@ def _check_consensus(study: Study) -> Iterator[str]:
         )
 
 
-def _check_names(study: Study) -> Iterator[str]:
-    names = study.categories.values_list("name", flat=True)
-    if odd := [name for name in names if UNREADABLE.search(name)]:
-        yield (
-            f"People will have to choose among names such as {_quote(odd)}. If those mean "
-            "nothing to them, give the dataset's folders plain names and import it again."
-        )
+def _check_names(task: Task, populations: list[Population]) -> Iterator[str]:
+    own = list(task.study.categories.values_list("name", flat=True))
+    given = {p: task.settings.get("names", {}).get(p.language, {}) for p in populations}
+    shown = {names.get(name, name) for names in given.values() for name in own}
+    if odd := sorted(filter(UNREADABLE.search, shown)):
+        yield f"People will have to choose among names such as {_quote(odd)}."
+    if foreign := [p for p, names in given.items() if p.language != "en" and not names]:
+        yield f"No name is translated for {_quote(foreign)}, who will read {_quote(own)}."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from django.db.models import Count
+from django.db.models import Count, Min
 
 from analysis.designing import choose_images, describe_shortfall, size_plan
 from analysis.methods.dealing import count_batches
@@ -27,8 +27,10 @@ class Forecast:
 def foresee_design(study: Study, plan: Plan) -> Forecast:
     """The study need not be saved. WordNet is not read, since a web worker can't afford it."""
     check_batch(plan)
-    counts = study.require_dataset().images.values_list("category__name")
-    pool = {name: [""] * size for name, size in counts.annotate(Count("digest", distinct=True))}
+    images = study.require_dataset().images
+    firsts = images.values("digest").annotate(first=Min("name")).values("first")
+    counts = images.filter(name__in=firsts).values_list("category__name").annotate(Count("pk"))
+    pool = {name: [""] * size for name, size in counts}
     by_words = plan.choice != "hand" and (plan.choice == "rarest" or plan.branch)
     plan = replace(plan, choice="random", branch="") if by_words else plan
     sizing, chosen = choose_images(study, plan, pool)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
 
@@ -10,7 +10,7 @@ from accounts.errors import UserError
 from annotation.lexicon.install import ensure_wordnet, wordnet_path
 from annotation.recruitment.platforms import Platform, check_platform
 from annotation.recruitment.questions import Question, check_questions
-from annotation.studies.lifecycle import lock_draft
+from annotation.studies.lifecycle import CRT_TASKS, lock_draft
 from annotation.studies.models import Population, Study
 from annotation.studies.slots import read_batches, write_batches
 from annotation.task_types import load_task_type
@@ -116,6 +116,27 @@ def set_options(study: Study, options: Options) -> None:
         write_batches(study, batches)
     if options.suggestions and not wordnet_path().is_dir():
         start_job("fetch_wordnet", study, "Get WordNet, for spelling suggestions")
+
+
+@transaction.atomic
+def set_tasks(study: Study, kinds: Sequence[str]) -> None:
+    """Choose among the CRT's tasks, which keep their order. The draft must be designed again."""
+    lock_draft(study)
+    wanted = [kind for kind in CRT_TASKS if kind in kinds]
+    if study.kind != Study.Kind.CRT or not wanted or set(kinds) - set(wanted):
+        raise UserError(f"A CRT study has one or more of these tasks: {', '.join(CRT_TASKS)}.")
+    kept = {task.kind: task.settings for task in study.tasks.all()}
+    if list(kept) == wanted:
+        return
+    options = read_options(study)
+    write_batches(study, {})
+    Study.objects.filter(pk=study.pk).update(design=None)
+    study.tasks.all().delete()
+    for position, kind in enumerate(wanted):
+        study.tasks.create(position=position, kind=kind, settings=kept.get(kind, {}))
+    checks = options.checks * sum(load_task_type(task).takes_checks for task in study.tasks.all())
+    can_exit = options.exit_on_failed_checks and checks >= 2
+    set_options(study, replace(options, exit_on_failed_checks=can_exit))
 
 
 def fetch_wordnet(attempt: Attempt) -> None:

@@ -8,7 +8,7 @@ from annotation.studies.models import Slot, Study
 Kind = Study.Kind
 # The walk's is the vTelos paper's measurement. The others are guesses, to be tried in a preview.
 SECONDS: dict[str, float] = {
-    Kind.CRT: 15,
+    Kind.CRT: 5,
     Kind.PREFERENCE: 4,
     Kind.WALK: 5.6,
     Kind.LOCALISATION: 15,
@@ -17,7 +17,7 @@ SECONDS: dict[str, float] = {
 
 @dataclass(frozen=True)
 class Assumptions:
-    """`seconds` is for one picture in all of the tasks together, and `fee` is a percentage."""
+    """`seconds` is for one picture in one task, and `fee` is a percentage."""
 
     seconds: float
     other_minutes: float = 3
@@ -33,6 +33,7 @@ class Estimate:
 
     people: int
     pictures: float
+    tasks: int
     minutes: float
     reward: float
     cost: float
@@ -48,12 +49,12 @@ def set_assumptions(study: Study, assumptions: Assumptions) -> None:
     study.save(update_fields=["assumptions"])
 
 
-def estimate_cost(people: int, pictures: float, assumptions: Assumptions) -> Estimate:
-    minutes = assumptions.other_minutes + pictures * assumptions.seconds / 60
+def estimate_cost(people: int, pictures: float, tasks: int, assumptions: Assumptions) -> Estimate:
+    minutes = assumptions.other_minutes + pictures * tasks * assumptions.seconds / 60
     # Up to the next penny, or the reward would come to less than the hourly pay.
     reward = math.ceil(round(minutes / 60 * assumptions.hourly_pay * 100, 6)) / 100
     cost = people * reward * (1 + assumptions.fee / 100)
-    return Estimate(people, pictures, minutes, reward, cost, assumptions)
+    return Estimate(people, pictures, tasks, minutes, reward, cost, assumptions)
 
 
 def estimate_study(study: Study) -> Estimate | None:
@@ -63,4 +64,4 @@ def estimate_study(study: Study) -> Estimate | None:
     people = Slot.objects.filter(population__study=study, population__is_expert=False).count()
     views = design.get("objects", design.get("images", 0)) * design.get("observations", 0)
     pictures = views * len(design.get("arms", [""])) / design["participants"]
-    return estimate_cost(people, pictures, read_assumptions(study))
+    return estimate_cost(people, pictures, study.tasks.count(), read_assumptions(study))

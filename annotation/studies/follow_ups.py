@@ -49,6 +49,24 @@ def size_preference_study(study: Study, people: int) -> None:
     lock_draft(study)
     if study.source is None or not 1 <= people <= MAX_PARTICIPANTS:
         raise UserError(f"A follow-up takes between 1 and {MAX_PARTICIPANTS:,} people.")
+    images = list_renamed(study)
+    per_round = math.ceil(len(images) / BATCH)
+    rounds = math.ceil(people / per_round)
+    batches = deal_rounds(images, BATCH, rounds, random.Random(study.seed))
+    write_slots(study, batches)
+    study.design = {
+        "images": len(images),
+        "categories": study.categories.count(),
+        "batches": per_round,
+        "observations": rounds,
+        "participants": len(batches),
+    }
+    study.save(update_fields=["design"])
+
+
+def list_renamed(study: Study) -> list[int]:
+    """The ids of the images whose new label is not the old one that its people would read."""
+    assert study.source is not None
     language = study.populations.all()[0].language
     names = study.tasks.get().settings.get("names", {}).get(language, {})
     labels = study.source.labels.filter(named=True).order_by("image")
@@ -62,15 +80,4 @@ def size_preference_study(study: Study, people: int) -> None:
             "There is nothing to choose between: every image has either its old label still, "
             "or a category that people could not name."
         )
-    per_round = math.ceil(len(images) / BATCH)
-    rounds = math.ceil(people / per_round)
-    batches = deal_rounds(images, BATCH, rounds, random.Random(study.seed))
-    write_slots(study, batches)
-    study.design = {
-        "images": len(images),
-        "categories": study.categories.count(),
-        "batches": per_round,
-        "observations": rounds,
-        "participants": len(batches),
-    }
-    study.save(update_fields=["design"])
+    return images

@@ -6,8 +6,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation.datasets.models import Dataset
+from annotation.recruitment.configuring import set_tasks
 from annotation.recruitment.defaults import create_advised_study, offer_consent
-from annotation.studies.lifecycle import revise_study, start_design
+from annotation.studies.lifecycle import CRT_TASKS, revise_study, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
 from crtstudy.dashboard.estimating import DesignPage, Outlook, run_design_page
@@ -48,7 +49,9 @@ def edit_design(request: Request, study: Study) -> HttpResponse:
 def _run_form(request: Request, study: Study) -> HttpResponse:
     dataset, data = study.require_dataset(), read_form(request)
     earlier = dict(study.populations.values_list("name", "language")) if study.pk else {}
-    form = PlanForm(dataset, data, Plan.from_json(study.plan), name=study.name, seed=study.seed)
+    tasks = [task.kind for task in study.tasks.all()] if study.pk else CRT_TASKS
+    plan = Plan.from_json(study.plan)
+    form = PlanForm(dataset, data, plan, name=study.name, seed=study.seed, tasks=tasks)
     populations = make_population_forms(data, earlier or EVERYONE)
 
     def save() -> Study:
@@ -58,6 +61,7 @@ def _run_form(request: Request, study: Study) -> HttpResponse:
             offer_consent(study, earlier)
         else:
             saved = create_advised_study(dataset, name, populations.languages, seed)
+        set_tasks(saved, form.cleaned_data["tasks"])
         start_design(saved, read_plan(form.cleaned_data))
         return saved
 
@@ -67,6 +71,7 @@ def _run_form(request: Request, study: Study) -> HttpResponse:
 
         plan = read_plan(values)
         seen = foresee_design(Study(dataset=dataset, seed=values["seed"]), plan)
-        return Outlook(seen.people, seen.pictures, seen.notes, draw_power(seen, plan.power))
+        power = draw_power(seen, plan.power)
+        return Outlook(seen.people, seen.pictures, seen.notes, power, len(values["tasks"]))
 
     return run_design_page(request, study, DesignPage("design", form, populations, save, foresee))

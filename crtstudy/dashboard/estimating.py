@@ -31,6 +31,7 @@ class Outlook:
     pictures: float
     notes: Sequence[str] = ()
     power: PowerChart | None = None
+    tasks: int = 1
 
 
 def _number(label: str, help_text: str, most: float) -> forms.FloatField:
@@ -42,7 +43,7 @@ def _number(label: str, help_text: str, most: float) -> forms.FloatField:
 class AssumptionsForm(forms.Form):
     prefix = "assume"
 
-    seconds = _number("Seconds a picture", "In all of the tasks together.", 3600)
+    seconds = _number("Seconds a picture", "In each task.", 3600)
     other_minutes = _number("Other minutes", "For consent, questions and practice.", 600)
     hourly_pay = _number("Hourly pay", "What you mean people to earn.", 1e6)
     hourly_floor = _number("Lowest fair hourly pay", "You are warned of pay below it.", 1e6)
@@ -66,11 +67,14 @@ class AssumptionsForm(forms.Form):
 
 @dataclass(frozen=True)
 class DesignPage:
-    """`save` returns the study. `foresee` gets the form's values, and saves nothing."""
+    """`save` returns the study. `foresee` gets the form's values, and saves nothing.
+
+    A follow-up has no `populations` to edit: they are the earlier study's.
+    """
 
     template: str
     form: forms.Form
-    populations: PopulationForms
+    populations: PopulationForms | None
     save: Callable[[], Study]
     foresee: Callable[[dict[str, Any]], Outlook]
 
@@ -78,7 +82,7 @@ class DesignPage:
 def run_design_page(request: Request, study: Study, page: DesignPage, **more: Any) -> HttpResponse:
     assumed, saved = AssumptionsForm(study, read_form(request)), study
     if "estimate" in request.GET:
-        return render(request, "dashboard/parts/outlook.html", _look_ahead(page, assumed))
+        return render(request, "dashboard/parts/outlook.html", _look_ahead(study, page, assumed))
 
     @transaction.atomic
     def save() -> None:
@@ -86,32 +90,35 @@ def run_design_page(request: Request, study: Study, page: DesignPage, **more: An
         saved = page.save()
         set_assumptions(saved, assumed.assumptions)
 
-    if page.populations.is_valid() and assumed.is_valid() and submit(page.form, save):
+    others = (form for form in (page.populations, assumed) if form is not None)
+    if all(form.is_valid() for form in others) and submit(page.form, save):
         if "onward" in request.POST:
             return redirect(find_next(saved, "design"))
         return redirect("dashboard:study", saved.pk)
     context = {"form": page.form, "populations": page.populations, "assumed": assumed}
     context |= {"study": study.pk and study, "draft": study, "dataset": study.dataset}
-    context |= {"tab": "design", **_look_ahead(page, assumed), **more}
+    context |= {"tab": "design", **_look_ahead(study, page, assumed), **more}
     return render(request, f"dashboard/{page.template}.html", context)
 
 
-def _look_ahead(page: DesignPage, assumed: AssumptionsForm) -> dict[str, Any]:
+def _look_ahead(study: Study, page: DesignPage, assumed: AssumptionsForm) -> dict[str, Any]:
     form, populations = page.form, page.populations
     for field in (*form, *assumed):
         if field.errors and field.name != "name":
             return {"obstacle": f"{field.label}: {field.errors[0]}"}
-    if form.is_bound and not populations.is_valid():
+    if populations is None:
+        groups = study.populations.count()
+    elif not form.is_bound:
+        groups = populations.initial_form_count()
+    elif populations.is_valid():
+        groups = len(populations.languages)
+    else:
         return {"obstacle": [*populations.non_form_errors(), "Mend the populations."][0]}
     values = form.cleaned_data if form.is_bound else {field.name: field.initial for field in form}
     try:
         outlook = page.foresee(values)
     except UserError as error:
         return {"obstacle": str(error)}
-    people = outlook.people * len(
-        populations.languages if form.is_bound else populations.initial or ()
-    )
-    return {
-        "outlook": outlook,
-        "estimate": estimate_cost(people, outlook.pictures, assumed.assumptions),
-    }
+    people = outlook.people * groups
+    estimate = estimate_cost(people, outlook.pictures, outlook.tasks, assumed.assumptions)
+    return {"outlook": outlook, "estimate": estimate}

@@ -1,12 +1,20 @@
 """Changing the size of a preference follow-up."""
 
+import math
+from typing import Any
+
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
 
-from annotation.studies.follow_ups import MAX_PARTICIPANTS, size_preference_study
+from annotation.studies.follow_ups import (
+    BATCH,
+    MAX_PARTICIPANTS,
+    list_renamed,
+    size_preference_study,
+)
 from annotation.studies.models import Study
-from crtstudy.dashboard.pages import Request, read_form, submit
+from crtstudy.dashboard.estimating import DesignPage, Outlook, run_design_page
+from crtstudy.dashboard.pages import Request, read_form
 
 
 class FollowUpForm(forms.Form):
@@ -22,7 +30,14 @@ class FollowUpForm(forms.Form):
 def run_follow_up_form(request: Request, study: Study) -> HttpResponse:
     initial = {"people": (study.design or {}).get("participants")}
     form = FollowUpForm(read_form(request), initial=initial)
-    if submit(form, lambda: size_preference_study(study, form.cleaned_data["people"])):
-        return redirect("dashboard:study", study.pk)
-    context = {"form": form, "study": study, "tab": "design"}
-    return render(request, "dashboard/follow_up.html", context)
+
+    def save() -> Study:
+        size_preference_study(study, form.cleaned_data["people"])
+        return study
+
+    def foresee(values: dict[str, Any]) -> Outlook:
+        images = len(list_renamed(study))
+        batches = math.ceil(images / BATCH)
+        return Outlook(batches * math.ceil(values["people"] / batches), images / batches)
+
+    return run_design_page(request, study, DesignPage("follow_up", form, None, save, foresee))

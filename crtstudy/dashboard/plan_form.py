@@ -50,6 +50,17 @@ class PlanForm(forms.Form):
     chosen = forms.MultipleChoiceField(
         label="Categories", required=False, widget=forms.CheckboxSelectMultiple
     )
+    tasks = forms.MultipleChoiceField(
+        help_text="The paper has all three. They come in this order, so that nobody has seen the "
+        "dataset's names while they group and name.",
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Tick at least one task."},
+        choices={
+            "grouping": "Grouping: which pictures belong together",
+            "naming": "Naming: what people call each picture",
+            "classification": "Classification: how well they apply the dataset's own categories",
+        },
+    )
     batch_categories = _count("Categories per person", "How many one participant sees.")
     batch_images = _count("Images of each", "40 to 48 in all fill a laptop's screen.")
     dealing = forms.ChoiceField(

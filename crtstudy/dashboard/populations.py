@@ -1,14 +1,30 @@
-"""Pages that are about one population of a study at a time."""
+"""A draft's populations, and what the pages about one population at a time share."""
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation.recruitment.platforms import read_platform
 from annotation.studies.models import Population, Study
-from crtstudy.dashboard.pages import Request
+from crtstudy.dashboard.pages import Request, page
 from crtstudy.dashboard.steps import find_next
+
+
+@page(Study)
+def list_populations(request: Request, study: Study) -> HttpResponse:
+    """The step of the set-up that leads to each population's questionnaire and platform."""
+    if study.launched_at:
+        return redirect("dashboard:recruiting", study.pk)
+    rows = [
+        (population, dict(settings.LANGUAGES)[population.language], read_platform(population).name)
+        for population in study.populations.annotate(people=Count("slots")).order_by("pk")
+    ]
+    context = {"study": study, "tab": "populations", "rows": rows}
+    return render(request, "dashboard/populations.html", context)
 
 
 def choose_population(request: Request, study: Study) -> Population:
@@ -24,8 +40,6 @@ def render_tab(
     study = population.study
     shared: dict[str, Any] = {"study": study, "tab": tab, "population": population}
     shared["frozen"] = bool(study.launched_at) or not request.editable
-    if not study.launched_at and tab in ("texts", "questionnaire", "recruiting"):
-        shared["onward"] = find_next(study, tab, population)
     return render(request, f"dashboard/{template or tab}.html", shared | context)
 
 

@@ -39,19 +39,15 @@ def draw_power(forecast: "Forecast", wanted: float) -> PowerChart:
     ]
     return PowerChart(
         wanted=wanted,
-        # Rounded down, so that a near miss never reads as enough.
-        tests=[
-            (
-                name,
-                n,
-                "none" if p is None else f"{math.floor(p * 100) / 100:.2f}",
-                (p or 0) >= wanted,
-            )
-            for name, n, p in tests
-        ],
+        tests=[(name, n, _show(power), (power or 0) >= wanted) for name, n, power in tests],
         line=" ".join(f"{find_x(n)},{find_y(power)}" for n, power in forecast.curve.items()),
         threshold=find_y(wanted),
         chosen=(find_x(sizing.observations), find_y(sizing.observation_power)),
         ticks=[(f"{value:g}", find_y(value)) for value in (0, 0.5, 1)],
         marks=[(n, find_x(n)) for n in (0, sizing.observations, most)],
     )
+
+
+def _show(power: float | None) -> str:
+    # Rounded down, so that a near miss never reads as enough.
+    return "none" if power is None else f"{math.floor(power * 100) / 100:.2f}"

@@ -12,11 +12,12 @@ STEPS = (
     ("kind", "Kind of study", "kinds"),
     ("design", "Design", "design"),
     ("texts", "Tasks and texts", "texts"),
-    ("questionnaire", "Questionnaire", "questions"),
-    ("recruiting", "Platform", "recruiting"),
+    ("populations", "Populations", "populations"),
     ("preview", "Preview", "preview"),
     ("overview", "Launch", "study"),
 )
+# Pages that open from a step, and lead back to it.
+WITHIN = {"questionnaire": "populations", "recruiting": "populations"}
 
 
 @dataclass(frozen=True)
@@ -26,25 +27,29 @@ class Step:
     tab: str
     title: str
     url: str
+    is_current: bool
 
 
-def list_steps(study: Study) -> list[Step]:
-    """The study need not be saved. A pilot has no dataset, and a follow-up's design is given."""
+def list_steps(study: Study, current: str = "") -> list[Step]:
+    """The study need not be saved. A pilot has no dataset, and a follow-up's is given."""
     steps = []
     for tab, title, route in STEPS:
         before = tab in ("dataset", "kind")
-        if (before and not study.dataset_id) or (study.source_id and (before or tab == "design")):
+        if before and (study.source_id or not study.dataset_id):
             continue
         # Another dataset or kind is another study, so those steps close once this one is made.
         key = (None if study.pk else study.dataset_id) if before else study.pk
-        steps.append(Step(tab, title, reverse(f"dashboard:{route}", args=[key]) if key else ""))
+        url = reverse(f"dashboard:{route}", args=[key]) if key else ""
+        steps.append(Step(tab, title, url, tab == WITHIN.get(current, current)))
     return steps
 
 
 def find_next(study: Study, tab: str, population: Population | None = None) -> str:
     """The same step for the next population, and after the last of them the next step."""
-    steps = list_steps(study)
-    place = [step.tab for step in steps].index(tab)
+    steps = list_steps(study, tab)
+    place = [step.is_current for step in steps].index(True)
+    if tab in WITHIN:
+        return steps[place].url
     if population and (other := study.populations.filter(pk__gt=population.pk).first()):
         return f"{steps[place].url}?population={other.pk}"
     return steps[place + 1].url

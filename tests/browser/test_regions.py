@@ -25,7 +25,7 @@ def test_a_researcher_sees_each_persons_regions_and_accepts_one(live_server, cli
     follow(page, "Locate objects")
     follow(page, "Design a localisation study")
     assert_accessible(page)
-    press(page, "Make the study")
+    press(page, "Save and skip to the launch")
     press(page, "Launch the study")
     follow(page, "Objects")
     study, box = Study.objects.get(), (4, 4, 30, 30)

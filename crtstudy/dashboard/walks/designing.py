@@ -140,9 +140,8 @@ def run_walk_form(request: Request, study: Study) -> HttpResponse:
         batches = math.ceil(len(units) / plan.objects_per_person)
         if plan.experts:
             notes.append(f"Experts are not in these figures. Each sees all {len(units):,} objects.")
-        return Outlook(
-            batches * plan.observations * (1 + plan.control), len(units) / batches, notes
-        )
+        people = batches * plan.observations * (1 + plan.control)
+        return Outlook(people, len(units) / batches, notes, tasks=1 + plan.piles)
 
     shown = DesignPage("walks/design", form, populations, save, foresee)
     return run_design_page(request, study, shown, has_hierarchy=dataset.team.hierarchies.exists())

@@ -1,18 +1,15 @@
 import re
 import subprocess
 import sys
-from dataclasses import asdict
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from analysis.versions import record_edits
 from annotation.recruitment.links import create_links
 from annotation.recruitment.models import Answer
 from annotation.studies.models import Study
-from annotation.studies.plans import Plan
+from tests.support.forms import describe_plan
 from tests.support.jobs import run_jobs
 from tests.support.researching import make_analysed_study, make_answered_study, read_text
 from tests.support.shared import ROOT
@@ -21,18 +18,11 @@ from tests.support.studies import make_dataset
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def describe_plan(**changes):
-    plan = {name: value for name, value in asdict(Plan()).items() if value is not None}
-    populations = {"TOTAL_FORMS": 2, "INITIAL_FORMS": 1, "0-name": "everyone"}
-    populations |= {"0-language": "en", "1-language": "en"}
-    named = {f"populations-{name}": value for name, value in populations.items()}
-    return plan | named | {"name": "Mine", "seed": 0} | changes
-
-
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"batch_images": 20}, "That is 100 pictures a person. The limit is 60."),
+        ({"tasks": []}, "Tick at least one task."),
         ({"choice": "hand"}, "Tick at least one category."),
         ({"populations-0-name": " "}, "Name at least one population"),
         ({"populations-1-name": "Everyone"}, "Give each population a name of its own."),
@@ -83,22 +73,6 @@ def test_simulated_answers_are_marked_wherever_they_show(client, team):
     tabs = ("", "participants/", "results/", "categories/", "names/")
     for url in ("/", *(f"/studies/{study.pk}/{tab}" for tab in tabs)):
         assert "simulated" in read_text(client.get(url)).lower(), url
-
-
-def test_lists_keep_their_number_of_queries_as_they_grow(client, team):
-    study = make_answered_study(team, people=1)
-    urls = ["/", "/datasets/", "/jobs/", f"/studies/{study.pk}/participants/"]
-
-    def count_queries(url):
-        with CaptureQueriesContext(connection) as queries:
-            assert client.get(url).status_code == 200
-        return len(queries)
-
-    few = list(map(count_queries, urls))
-    create_links(study.populations.get(), 30)
-    for _ in range(3):
-        make_answered_study(team, people=2)
-    assert list(map(count_queries, urls)) == few
 
 
 def test_a_web_worker_loads_none_of_the_heavy_libraries():

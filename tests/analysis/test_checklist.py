@@ -1,0 +1,62 @@
+from decimal import Decimal
+
+import pytest
+
+from analysis.checklist import UNREADABLE, check_draft
+from annotation.recruitment.configuring import set_category_names, set_platform, set_texts
+from annotation.recruitment.drafts import draft_consent
+from annotation.recruitment.platforms import PRESETS
+from annotation.reviewing.payment import set_reward
+from annotation.studies.plans import Plan
+from tests.support.researching import make_draft, make_researcher
+
+
+@pytest.fixture
+def study(db, settings):
+    settings.PUBLIC_URL = "https://lab.example"
+    study = make_draft(make_researcher()[1], plan=Plan(batch_categories=4, batch_images=3))
+    set_texts(study.populations.get(), "The lab asks you to take part.", {})
+    return study
+
+
+def find_problems(study):
+    return {check.title: " ".join(check.problems) for check in check_draft(study) if check.problems}
+
+
+def test_a_small_untried_draft_is_faulted_for_nothing_else(study):
+    assert find_problems(study).keys() == {"Preview", "Power"}
+
+
+def test_links_consent_and_the_way_back_are_checked(study, settings):
+    settings.PUBLIC_URL = "http://127.0.0.1:8000"
+    population = study.populations.get()
+    set_texts(population, draft_consent("de"), {})
+    set_platform(population, PRESETS["sona"])
+    problems = find_problems(study)
+    assert "only on this computer" in problems["Links that others can open"]
+    assert "still our draft" in problems["Consent"]
+    assert "is in German" in problems["Languages"]
+    assert "not sent back to SONA" in problems["The way back to the platform"]
+
+
+@pytest.mark.parametrize(("reward", "is_fair"), [("0.59", False), ("0.60", True)])
+def test_a_reward_is_held_against_the_hourly_floor(study, reward, is_fair):
+    # 3 minutes and 12 × 3 × 5 s are a tenth of an hour, and the floor is 6.
+    set_reward(study.populations.get(), Decimal(reward), "GBP")
+    assert ("Fair pay" not in find_problems(study)) == is_fair
+
+
+def test_names_are_judged_as_people_will_read_them(study):
+    study.populations.update(language="de")
+    study.categories.filter(name="dhole").update(name="class_07")
+    found = find_problems(study)["Readable category names"]
+    assert "names such as “class_07”" in found
+    assert "No name is translated" in found
+    set_category_names(study, "de", {"class_07": "Rothund"})
+    assert "Readable category names" not in find_problems(study)
+
+
+def test_ordinary_names_are_not_taken_for_codes():
+    names = ["cat", "red fox", "T-shirt", "Boeing 747", "crème brûlée", "吉他", "iPod"]
+    assert not list(filter(UNREADABLE.search, names))
+    assert all(map(UNREADABLE.search, ["n02115913", "7", "001.Albatross", "redFox", "class 3"]))
