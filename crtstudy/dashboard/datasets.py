@@ -1,5 +1,6 @@
 """Datasets: the list, the upload, and one dataset's pictures."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import PurePath
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import find_own_team, list_visible
 from accounts.errors import UserError
+from annotation.datasets.browsing import count_copies, list_duplicates, search_images
 from annotation.datasets.deleting import delete_dataset
 from annotation.datasets.importing import start_zip_import
 from annotation.datasets.models import Dataset, Image
@@ -19,7 +21,15 @@ from annotation.datasets.pictures import THUMBNAIL_SIDE, encode_picture, open_pi
 from annotation.datasets.storing import send_image
 from annotation.datasets.uploads import MAX_UPLOAD_BYTES, TOO_LARGE, zip_uploaded_folder
 from annotation.regions.pictures import outline_region
-from crtstudy.dashboard.pages import Request, action, page, paginate, read_count, render_live
+from crtstudy.dashboard.pages import (
+    Request,
+    action,
+    page,
+    paginate,
+    read_count,
+    read_text,
+    render_live,
+)
 from jobs.queueing import list_jobs
 
 PICTURES_IN_A_ROW = 8
@@ -35,6 +45,14 @@ class UploadForm(forms.Form):
     archive = forms.FileField(required=False)
     listing = forms.FileField(required=False)
     contents = forms.FileField(required=False, allow_empty_file=True)
+
+    def open_zip(self) -> AbstractContextManager[File]:
+        sent = self.cleaned_data
+        if sent["archive"]:
+            return nullcontext(sent["archive"])
+        if not (sent["listing"] and sent["contents"]):
+            raise UserError("Choose a folder or a zip.")
+        return zip_uploaded_folder(sent["listing"], sent["contents"])
 
 
 @page()
@@ -54,23 +72,14 @@ def upload(request: Request) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         try:
-            return redirect("dashboard:dataset", _import(request, **form.cleaned_data).pk)
+            with form.open_zip() as packed:
+                name = form.cleaned_data["name"] or PurePath(packed.name or "").stem[:200]
+                dataset = start_zip_import(find_own_team(request.user), name, packed)
+            return redirect("dashboard:dataset", dataset.pk)
         except UserError as error:
             form.add_error(None, str(error))
     context = {"form": form, "limit": MAX_UPLOAD_BYTES, "too_large": TOO_LARGE}
     return render(request, "dashboard/upload.html", context)
-
-
-def _import(
-    request: Request, name: str, archive: File | None, listing: File | None, contents: File | None
-) -> Dataset:
-    team = find_own_team(request.user)
-    if archive:
-        return start_zip_import(team, name or PurePath(archive.name or "").stem[:200], archive)
-    if not (listing and contents):
-        raise UserError("Choose a folder or a zip.")
-    with zip_uploaded_folder(listing, contents) as packed:
-        return start_zip_import(team, name or "Pictures", packed)
 
 
 @page(Dataset)
@@ -83,13 +92,22 @@ def show_dataset(request: Request, dataset: Dataset) -> HttpResponse:
 
 def _describe_pictures(request: Request, dataset: Dataset) -> dict:
     categories = dataset.categories.annotate(size=Count("images")).order_by("name")
+    copies = count_copies(dataset)
     described = {
         "images": dataset.images.count(),
         "categories": dataset.categories.count(),
         "skipped": dataset.skipped.all()[:SKIPPED_SHOWN],
         "skipped_count": dataset.skipped.count(),
         "studies": dataset.studies.all(),
+        "duplicate_count": copies.count(),
+        "conflict_count": copies.filter(categories__gt=1).count(),
     }
+    if "duplicates" in request.GET:
+        rows = paginate(request, copies, 25)
+        return described | {"rows": rows, "duplicates": list_duplicates(dataset, rows)}
+    if search := read_text(request, "search"):
+        found = paginate(request, search_images(dataset, search), 60)
+        return described | {"search": search, "rows": found}
     if chosen := categories.filter(pk=read_count(request, "category")).first():
         pictures = paginate(request, chosen.images.order_by("name"), 120)
         return described | {"category": chosen, "rows": pictures}
