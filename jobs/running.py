@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 REPORT_INTERVAL_SECONDS = 0.3
 
+Watch = Callable[[str, int, int], None]
+
 
 class SupersededError(Exception):
     """The job was cancelled, or a later attempt took it over: this one must write nothing more."""
@@ -26,8 +28,9 @@ class SupersededError(Exception):
 class Attempt:
     """A job's function gets this as its first argument, to report progress and to write."""
 
-    def __init__(self, job_id: int, number: int) -> None:
+    def __init__(self, job_id: int, number: int, watch: Watch | None = None) -> None:
         self.job_id, self.number = job_id, number
+        self._watch = watch
         self.row = Job.objects.filter(pk=job_id, attempt=number, state=Job.State.RUNNING)
         self._last_report = ("", 0.0)
 
@@ -36,6 +39,8 @@ class Attempt:
         if step != last_step or time.monotonic() - last_time > REPORT_INTERVAL_SECONDS:
             self._last_report = (step, time.monotonic())
             self._update(step=step, done=done, total=total)
+            if self._watch:
+                self._watch(step, done, total)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -66,14 +71,14 @@ class Attempt:
             raise SupersededError
 
 
-def run_job(job_id: int, number: int) -> None:
+def run_job(job_id: int, number: int, watch: Watch | None = None) -> None:
     """Run the job if this attempt is still waiting; a message delivered twice does nothing."""
     now = timezone.now()
     waiting = Job.objects.filter(pk=job_id, attempt=number, state=Job.State.QUEUED)
     if not waiting.update(state=Job.State.RUNNING, started_at=now, heartbeat_at=now):
         return
     job = Job.objects.get(pk=job_id)
-    attempt = Attempt(job_id, number)
+    attempt = Attempt(job_id, number, watch)
     state, message = Job.State.DONE, ""
     try:
         with _beating(attempt):

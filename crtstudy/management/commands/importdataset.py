@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.datasets.importing import start_folder_import
+from crtstudy.management.importing import ImportCommand
+from jobs.queueing import list_jobs
+
+SKIPPED_SHOWN = 10
+
+
+class Command(ImportCommand):
+    help = "Import a folder of pictures on this machine as a dataset."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        what = "category folders, or pictures with a table"
+        parser.add_argument("folder", type=Path, metavar="FOLDER", help=what)
+        super().add_arguments(parser)
+
+    def handle(self, *, folder: Path, name: str, team: str, **options: Any) -> None:
+        name = (name or folder.resolve().name)[:200]
+        dataset = start_folder_import(self.find_team(team), name, folder)
+        self.finish(list_jobs(dataset).get())
+        self.say(
+            f"Imported “{dataset}”. Images: {dataset.images.count():,}. Categories: "
+            f"{dataset.categories.count():,}. Skipped: {dataset.skipped.count():,}."
+        )
+        for file in dataset.skipped.all()[:SKIPPED_SHOWN]:
+            self.say(f"  {file.name}: {file.reason}")

@@ -1,0 +1,73 @@
+import io
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from annotation.datasets.storing import store_image
+from tests.support.researching import read_text
+from tests.support.studies import make_dataset, picture_bytes
+
+pytestmark = pytest.mark.django_db
+
+
+def browse(client, dataset, **query):
+    return read_text(client.get(reverse("dashboard:dataset", args=[dataset.pk]), query))
+
+
+def copy(dataset, original, name):
+    category = dataset.categories.get(name=name.partition("/")[0])
+    store_image(picture_bytes(original), name, category).save()
+
+
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [("FOX", 2), ("fox 1.jpg", 1), ("0.jpg", 2), ("n02115913", 2), ("%", 0), ("<b>\0", 0)],
+)
+def test_a_search_finds_files_by_each_word_of_their_name_or_category(client, team, search, found):
+    dataset = make_dataset(team, categories=("dhole", "red fox"))
+    dataset.categories.filter(name="dhole").update(concept="n02115913")
+    assert f"{found} image{'s' * (found != 1)} found" in browse(client, dataset, search=search)
+
+
+def test_copies_are_listed_with_those_in_two_categories_first(client, team):
+    dataset = make_dataset(team, categories=("dhole", "fox"))
+    assert "No duplicates" in browse(client, dataset, duplicates="")
+    copy(dataset, "dhole/0.jpg", "dhole/again.jpg")
+    copy(dataset, "fox/1.jpg", "dhole/stray.jpg")
+    assert "1 picture is filed under more than one category" in browse(client, dataset)
+    assert (
+        "2 copies In 2 categories dhole dhole/stray.jpg fox fox/1.jpg "
+        "2 copies dhole dhole/0.jpg dhole dhole/again.jpg"
+    ) in browse(client, dataset, duplicates="")
+
+
+@pytest.mark.parametrize("query", [{}, {"search": "jpg"}, {"duplicates": ""}])
+def test_a_larger_dataset_takes_no_more_queries(client, team, query):
+    counts = []
+    for size in (1, 12):
+        dataset = make_dataset(team, categories=[f"c{n}" for n in range(size)])
+        for number in range(size):
+            copy(dataset, f"c{number}/0.jpg", f"c{number}/again.jpg")
+        with CaptureQueriesContext(connection) as queries:
+            browse(client, dataset, **query)
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
+
+
+def test_the_command_imports_a_folder_and_says_what_it_skipped(client, team, tmp_path):
+    for name in ("cat/1.jpg", "cat/2.jpg", "dog/1.jpg", "dog/notes.txt"):
+        (path := tmp_path / "pets" / name).parent.mkdir(exist_ok=True, parents=True)
+        path.write_bytes(picture_bytes(name) if name.endswith("jpg") else b"")
+    said = io.StringIO()
+    call_command("importdataset", tmp_path / "pets", stdout=said, stderr=io.StringIO())
+    assert said.getvalue().splitlines() == [
+        "Imported “pets”. Images: 3. Categories: 2. Skipped: 1.",
+        "  dog/notes.txt: an empty file",
+    ]
+    page = browse(client, team.datasets.get())
+    assert "1 file was skipped dog/notes.txt: an empty file" in page and "cat 2 dog 1" in page
+    with pytest.raises(CommandError, match="There is no folder"):
+        call_command("importdataset", tmp_path / "nowhere")
