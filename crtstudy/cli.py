@@ -11,6 +11,10 @@ usage: crtstudy COMMAND [options]
   demo       build an example study with a simulated crowd, and serve it
   serve      run the site, its workers and its scheduler
   adduser    make a researcher's account
+  importdataset
+             import a folder of pictures on this machine
+  importstudy
+             import a study folder as a closed study
   design     work out how many categories, images and people a study needs
   analyze    analyse a study folder and write a report
   evaluate   run a pretrained model over a folder of category folders

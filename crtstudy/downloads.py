@@ -59,12 +59,14 @@ def send_table(user: User, study: Study, table: str, form: str) -> StreamingHttp
 
 def send_dataset(user: User, label_set: LabelSet) -> StreamingHttpResponse:
     """The pictures in a folder for each label, with `metadata.csv` and a data card."""
+    _require_pictures(label_set)
     _log(user, label_set.study, f"the re-targeted dataset ({label_set})")
     return send_zip(_name_labels(label_set, "dataset"), pack_dataset(label_set))
 
 
 def send_objects(user: User, label_set: LabelSet, form: str) -> StreamingHttpResponse:
     """A walk study's result. `form` is one of OBJECT_FORMS."""
+    _require_pictures(label_set)
     objects = list_labelled_objects(label_set)
     about = ", ".join([f"{label_set.study}: {label_set}", *list_marks(label_set)])
     forms = {
@@ -109,6 +111,11 @@ def _send_stream(name: str, content: Iterator[bytes], content_type: str) -> Stre
 
 def _attach(name: str) -> dict[str, str]:
     return {"Content-Disposition": content_disposition_header(True, name) or ""}
+
+
+def _require_pictures(label_set: LabelSet) -> None:
+    if label_set.study.require_dataset().lacks_pictures:
+        raise Http404("This study was imported without its pictures.")
 
 
 def _name_labels(label_set: LabelSet, form: str) -> str:

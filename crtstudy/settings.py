@@ -167,6 +167,7 @@ JOB_ATTEMPTS = 3
 # Each kind's function and queue. Models have a queue of their own, so they hold up nothing else.
 JOB_KINDS = {
     "import_dataset": ("annotation.datasets.importing.import_dataset", "default"),
+    "import_study": ("analysis.importing.studies.import_study", "default"),
     "fetch_wordnet": ("annotation.recruitment.configuring.fetch_wordnet", "default"),
     "design_study": ("analysis.designing.design_study", "default"),
     "analyse_study": ("analysis.publishing.analyse_study", "default"),

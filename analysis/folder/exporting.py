@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from django.db.models import Q, QuerySet
 
+from analysis.folder.exporting_imported import list_imported_tables
 from analysis.folder.exporting_walks import list_walk_tables
 from analysis.methods.layouts import FORMAT, LAYOUTS, UNKNOWN
 from annotation.datasets.packing import Member, name_picture, read_stored, stream_zip
@@ -45,7 +46,7 @@ def write_study_zip(study: Study, target: IO[bytes]) -> None:
 def pack_study(study: Study, *, platform_ids: bool = False) -> Iterator[Member]:
     """People go by pseudonyms, unless `platform_ids` adds theirs."""
     yield from _pack_tables(study, platform_ids)
-    for name, stored in study.images.order_by("name").values_list("name", "file").iterator():
+    for name, stored in _list_stored(study, "file").iterator():
         path = name_picture(name)
         # With both a.png and a.png.jpg, one picture would otherwise be taken for the other.
         if path != name and study.images.filter(name=path).exists():
@@ -72,8 +73,11 @@ def _pack_tables(study: Study, platform_ids: bool) -> Iterator[tuple[str, Iterat
 
 def list_pictures(study: Study, size: str) -> dict[str, Callable[[], bytes]]:
     """`size` is the field of Image to read: `file` or `thumbnail`."""
-    stored = study.images.order_by("name").values_list("name", size)
-    return {name: partial(read_stored, path) for name, path in stored}
+    return {name: partial(read_stored, path) for name, path in _list_stored(study, size)}
+
+
+def _list_stored(study: Study, size: str) -> QuerySet[Any, tuple[str, str]]:
+    return study.images.exclude(digest="").order_by("name").values_list("name", size)
 
 
 def list_tables(study: Study, *, platform_ids: bool = False) -> Iterator[Table]:
@@ -103,7 +107,9 @@ def list_tables(study: Study, *, platform_ids: bool = False) -> Iterator[Table]:
             yield name, header, chain([first], kept)
     if study.kind == Study.Kind.WALK:
         yield from list_walk_tables(study, listed)
-    for task in study.tasks.exclude(study__kind=Study.Kind.WALK):
+    if study.imported:
+        yield from list_imported_tables(study, listed)
+    for task in study.tasks.exclude(study__kind=Study.Kind.WALK).exclude(study__imported=True):
         header = ("participant", "image", *load_task_type(task).columns)
         answers = _list_answers(task, listed)
         if study.source:

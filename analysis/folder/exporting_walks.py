@@ -17,6 +17,10 @@ def list_walk_tables(
 ) -> Iterator[tuple[str, Sequence[str], Iterator[Row]]]:
     header, concepts = study.require_tree().to_rows()
     yield "hierarchy", header, iter(concepts)
+    if study.region_set:
+        yield "objects", LAYOUTS["objects"].columns, _list_boxes(study)
+    if study.imported:
+        return
     walk, *piles = study.tasks.all()
     yield "walks", LAYOUTS["walks"].columns, map(_describe_walk, _list_finished(walk, listed))
     yield "steps", LAYOUTS["steps"].columns, _list_steps(walk, listed)
@@ -26,8 +30,6 @@ def list_walk_tables(
             for record in _list_finished(task, listed)
         )
         yield "piles", LAYOUTS["piles"].columns, named
-    if study.region_set:
-        yield "objects", LAYOUTS["objects"].columns, _list_boxes(study)
 
 
 def _list_finished(task: Task, listed: set[int]) -> Iterator[Record]:

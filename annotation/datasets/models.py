@@ -2,6 +2,7 @@ import uuid
 
 from django.db import models
 
+from accounts.errors import UserError
 from accounts.models import Team
 
 
@@ -9,6 +10,9 @@ class Dataset(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="datasets")
     name = models.CharField(max_length=200)
     ready = models.BooleanField(default=False, help_text="Its import has finished.")
+    lacks_pictures = models.BooleanField(
+        default=False, help_text="It came in a study folder that named images but held no files."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -16,6 +20,14 @@ class Dataset(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def require_pictures(self) -> None:
+        """People and models would otherwise be shown the blank that stands in for a picture."""
+        if self.lacks_pictures:
+            raise UserError(
+                f"{self} was imported without all of its pictures. "
+                "Put them in the study folder's images/, and import it again."
+            )
 
 
 class Category(models.Model):
@@ -42,6 +54,7 @@ class Image(models.Model):
     thumbnail = models.FileField()
     width = models.PositiveIntegerField(help_text="Upright, before any reduction.")
     height = models.PositiveIntegerField()
+    # Empty where there was no file, and a blank picture stands in for it.
     digest = models.CharField(max_length=64, help_text="SHA-256 of the imported file.")
 
     class Meta:

@@ -30,6 +30,7 @@ def copy_study(study: Study, name: str = "") -> Study:
 
     A walk's copy uses the hierarchy as it is now, and not as it was frozen.
     """
+    study.refuse_imported("be copied")
     fields = {field: getattr(study, field) for field in COPIED}
     copy = Study.objects.create(name=name or f"{study.name[:193]} (copy)", **fields)
     for task in study.tasks.all():

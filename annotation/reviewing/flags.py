@@ -9,6 +9,7 @@ KIND = "flag_participants"
 
 
 def start_flagging(study: Study) -> Job:
+    study.refuse_imported("be checked for speed or attention")
     return start_job(KIND, study, f"Check the answers in {study}", study_id=study.pk)
 
 

@@ -41,6 +41,7 @@ def create_study(
     """`populations` maps each one's name to its language."""
     if not dataset.ready:
         raise StudyStateError(f"{dataset} has not finished importing.")
+    dataset.require_pictures()
     study = Study.objects.create(team_id=dataset.team_id, dataset=dataset, name=name, **fields)
     set_populations(study, populations)
     Task.objects.bulk_create(
@@ -98,6 +99,7 @@ def change_state(study: Study, state: State) -> None:
     """Launch, pause, resume or close. People who have started can always finish."""
     current = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
     if current.state != state:
+        current.refuse_imported("be opened")
         if current.state not in TRANSITIONS.get(state, ()):
             raise StudyStateError(f"A study that is {current.state} can't become {state}.")
         if current.design is None:

@@ -62,6 +62,7 @@ class Study(models.Model):
         related_name="walks",
         help_text="A walk's objects. With none, each image is one.",
     )
+    imported = models.BooleanField(default=False, help_text="Its answers came in a study folder.")
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
     archived = models.BooleanField(default=False, help_text="Kept whole, but off the list.")
@@ -77,6 +78,10 @@ class Study(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def refuse_imported(self, action: str) -> None:
+        if self.imported:
+            raise UserError(f"This study was imported, and has only answers, so it can't {action}.")
 
     def require_dataset(self) -> Dataset:
         if self.dataset is None:

@@ -15,6 +15,7 @@ from jobs.running import Attempt
 
 @transaction.atomic
 def start_dataset(label_set: LabelSet) -> Dataset:
+    label_set.study.require_dataset().require_pictures()
     if not label_set.labels.filter(named=True).exists():
         raise UserError("Every object was discharged, so there is nothing to make a dataset of.")
     kind = "simulated labels" if label_set.simulated else "labels"

@@ -22,12 +22,12 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
     localises = study.kind == Study.Kind.LOCALISATION
     tabs = [
         ("overview", "Overview", "study", True),
-        ("progress", "Progress", "progress", launched),
-        ("texts", "Texts", "texts", True),
-        ("questionnaire", "Questionnaire", "questions", True),
-        ("recruiting", "Recruiting", "recruiting", True),
+        ("progress", "Progress", "progress", launched and not study.imported),
+        ("texts", "Texts", "texts", not study.imported),
+        ("questionnaire", "Questionnaire", "questions", not study.imported),
+        ("recruiting", "Recruiting", "recruiting", not study.imported),
         ("participants", "Participants", "people", launched),
-        ("pay", "Pay", "pay", launched),
+        ("pay", "Pay", "pay", launched and not study.imported),
         ("models", "Models", "models", launched and crt),
         ("results", "Results", "results", launched and not localises),
         ("regions", "Objects", "regions", launched and localises),

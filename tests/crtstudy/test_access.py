@@ -22,6 +22,7 @@ OWN = {
     "dashboard:studies",
     "dashboard:datasets",
     "dashboard:upload",
+    "dashboard:upload-study",
     "dashboard:jobs",
     "dashboard:new-pilot",
     "dashboard:account",
