@@ -23,7 +23,7 @@ from annotation.recruitment.models import (
 )
 from annotation.recruitment.questions import list_question_kinds
 from annotation.recruitment.records import list_records
-from annotation.spreadsheets.writing import stream_csv
+from annotation.spreadsheets.writing import ROWS_AT_A_TIME, stream_csv
 from annotation.studies.models import Study, Task
 from annotation.task_types import load_task_type
 from inference.models import Prediction
@@ -88,19 +88,19 @@ def list_tables(study: Study, *, platform_ids: bool = False) -> Iterator[Table]:
     yield "images", LAYOUTS["images"].columns, images.iterator()
     # Read first and then held to, so that someone who finishes during the export is not
     # listed as counted with answers missing, nor has answers without being listed.
-    people = list(
+    people = (
         Participant.objects.filter(population__study=study)
         .filter(Q(claim__isnull=False) | Q(arrived_at__isnull=False))
         .select_related("population", "claim")
         .order_by("pk")
     )
     extra = ("platform_id",) if platform_ids else ()
-    yield (
-        "participants",
-        (*LAYOUTS["participants"].columns, *extra),
-        ((*_describe_person(p), *(getattr(p, e) for e in extra)) for p in people),
-    )
-    listed = {person.pk for person in people}
+    described = {
+        person.pk: (*_describe_person(person), *(getattr(person, e) for e in extra))
+        for person in people.iterator(ROWS_AT_A_TIME)
+    }
+    yield "participants", (*LAYOUTS["participants"].columns, *extra), described.values()
+    listed = set(described)
     for name, header, rows in _list_forms(study):
         kept = ((format_pseudonym(who), *cells) for who, *cells in rows if who in listed)
         if first := next(kept, None):

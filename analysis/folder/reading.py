@@ -78,7 +78,7 @@ def open_study_zip(packed: IO[bytes], name: str) -> Iterator[StudyFolder]:
 
 
 def read_study_folder(folder: Path) -> StudyFolder:
-    pictures = list_folder(folder / "images") if (folder / "images").is_dir() else []
+    pictures = [*list_folder(folder / "images")] if (folder / "images").is_dir() else []
     return _read(folder, folder.resolve().name, pictures)
 
 

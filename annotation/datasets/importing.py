@@ -1,7 +1,9 @@
 """Importing a folder or a zip of pictures, as a job."""
 
+import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
+from itertools import islice
 from pathlib import Path
 
 from django.core.files import File
@@ -9,20 +11,23 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from accounts.models import Team
-from annotation.datasets.models import Category, Dataset, SkippedFile
+from annotation.datasets.models import Category, Dataset, Image, SkippedFile
 from annotation.datasets.naming import name_category
 from annotation.datasets.pictures import PictureError
 from annotation.datasets.sources import (
     EXPECTED,
+    PlacedFile,
     SourceError,
     SourceFile,
     list_folder,
     open_archive,
 )
-from annotation.datasets.storing import store_image
+from annotation.datasets.storing import delete_files, store_image
 from annotation.datasets.tables import categorise_files
 from jobs.queueing import start_job
 from jobs.running import Attempt
+
+FILES_AT_ONCE = 100
 
 
 def start_folder_import(team: Team, name: str, folder: Path) -> Dataset:
@@ -62,43 +67,64 @@ def import_dataset(attempt: Attempt, dataset_id: int, folder: str = "", archive:
 
 
 def _import_files(
-    attempt: Attempt, dataset: Dataset, files: Sequence[SourceFile], source: str
+    attempt: Attempt, dataset: Dataset, files: Collection[SourceFile], source: str
 ) -> None:
     if not files:
         raise SourceError(f"The {source} is empty. {EXPECTED}")
-    # What an interrupted attempt had imported stays.
-    imported = set(dataset.images.values_list("name", flat=True))
-    categories = {category.name.casefold(): category for category in dataset.categories.all()}
-    seen, skipped = set(), []
     categorised = categorise_files(files)
-    for number, placed in enumerate(categorised):
-        attempt.report("Importing pictures", number, len(categorised))
-        try:
-            if placed.name in seen:
-                raise PictureError("a second file with the same path")
-            seen.add(placed.name)
-            if placed.name in imported:
-                continue
-            content, (name, concept) = placed.read(), name_category(placed.folder)
-            category = _find_category(dataset, categories, name, placed.concept or concept)
-            image = store_image(content, placed.name, category)
-        except PictureError as error:
-            skipped.append(SkippedFile(dataset=dataset, name=placed.name, reason=str(error)))
-            continue
-        with attempt.writing():
-            category.save()
-            image.save()
+    categories = {category.name.casefold(): category for category in dataset.categories.all()}
+    with attempt.writing():
+        dataset.skipped.all().delete()
+    left, total = enumerate(categorised), len(categorised)
+    while batch := list(islice(left, FILES_AT_ONCE)):
+        _import_batch(attempt, dataset, categories, batch, total)
     if not dataset.images.exists():
-        if not skipped:
+        if not (first := dataset.skipped.first()):
             raise SourceError(f"The {source} holds a table, but no picture. {EXPECTED}")
+        more = dataset.skipped.count() - 1
         raise SourceError(
-            f"No picture could be imported: {skipped[0].name} is {skipped[0].reason}"
-            f"{f', and {len(skipped) - 1} more were skipped' if len(skipped) > 1 else ''}. "
-            + EXPECTED
+            f"No picture could be imported: {first.name} is {first.reason}"
+            f"{f', and {more:,} more were skipped' if more else ''}. {EXPECTED}"
         )
     with attempt.finishing():
-        SkippedFile.objects.bulk_create(skipped)
         Dataset.objects.filter(pk=dataset.pk).update(ready=True)
+
+
+def _import_batch(
+    attempt: Attempt,
+    dataset: Dataset,
+    categories: dict[str, Category],
+    batch: Collection[tuple[int, PlacedFile]],
+    total: int,
+) -> None:
+    """What an interrupted attempt had imported stays. A batch that fails leaves no file."""
+    same = dataset.images.filter(name__in=[placed.name for _, placed in batch])
+    digests, images, skipped = dict(same.values_list("name", "digest")), [], []
+    try:
+        for number, placed in batch:
+            attempt.report("Importing pictures", number, total)
+            try:
+                content, (name, concept) = placed.read(), name_category(placed.folder)
+                if placed.name not in digests:
+                    category = _find_category(dataset, categories, name, placed.concept or concept)
+                    images.append(store_image(content, placed.name, category))
+                    digests[placed.name] = images[-1].digest
+                elif digests[placed.name] != hashlib.sha256(content).hexdigest():
+                    raise PictureError("a second file with the same path")
+            except PictureError as error:
+                skipped.append(SkippedFile(dataset=dataset, name=placed.name, reason=str(error)))
+        with attempt.writing():
+            _save(images, skipped)
+    except BaseException:
+        delete_files(images)
+        raise
+
+
+def _save(images: Collection[Image], skipped: Iterable[SkippedFile]) -> None:
+    for category in {image.category.name: image.category for image in images}.values():
+        category.save()
+    Image.objects.bulk_create(images)
+    SkippedFile.objects.bulk_create(skipped)
 
 
 def _find_category(

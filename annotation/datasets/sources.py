@@ -3,12 +3,12 @@
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, TypeVar
 
 import charset_normalizer
 
@@ -17,6 +17,8 @@ from annotation.datasets.pictures import PictureError
 from annotation.spreadsheets.reading import ZIP_ERRORS, check_size
 
 MAX_FILES = 500_000
+# A folder on the server may hold all of ImageNet.
+MAX_FOLDER_FILES = 2_000_000
 MAX_FILE_BYTES = 200 * 10**6
 MAX_NAME_LENGTH = 500
 MAX_UNPACKED_BYTES = 50 * 10**9
@@ -28,9 +30,31 @@ EXPECTED = (
     "or list them in an images.csv with the columns image and category."
 )
 
+T = TypeVar("T")
+
 
 class SourceError(UserError):
     pass
+
+
+class Listing(Collection[T]):
+    """Made afresh for each pass, so that a million files take no more memory than ten."""
+
+    def __init__(self, make: Callable[[], Iterator[T]]) -> None:
+        self._make = make
+
+    def __iter__(self) -> Iterator[T]:
+        return self._make()
+
+    def __contains__(self, item: object) -> bool:
+        return item in iter(self)
+
+    def __len__(self) -> int:
+        return self._length
+
+    @cached_property
+    def _length(self) -> int:
+        return sum(1 for _ in self)
 
 
 @dataclass(frozen=True)
@@ -78,23 +102,41 @@ class PlacedFile:
         return self.file.read()
 
 
-def list_folder(folder: Path) -> list[SourceFile]:
+def list_folder(folder: Path) -> Listing[SourceFile]:
     if not folder.is_dir():
         raise SourceError(f"There is no folder {folder}.")
-    # The second pattern follows category folders that are links, which "**" doesn't.
-    paths = {path for pattern in ("*", "*/**/*") for path in folder.glob(pattern)}
-    return _keep_wanted(
-        SourceFile(
-            tidy_path(path.relative_to(folder).as_posix()), path.stat().st_size, path.read_bytes
-        )
-        for path in paths
-        if path.is_file()
-    )
+
+    def walk() -> Iterator[SourceFile]:
+        for count, file in enumerate(_walk(folder, PurePosixPath()), 1):
+            if count > MAX_FOLDER_FILES:
+                raise SourceError(f"{folder} has more than {MAX_FOLDER_FILES:,} files.")
+            yield file
+
+    return Listing(walk)
+
+
+def _walk(folder: Path, shown: PurePosixPath) -> Iterator[SourceFile]:
+    try:
+        names = sorted(filter(_is_wanted, (path.name for path in folder.iterdir())), key=_tidy)
+    except PermissionError:
+        # As a file that can't be read, it is in the report of what was skipped.
+        yield SourceFile(shown / "*", 1, folder.read_bytes)
+        return
+    for name in names:
+        path = folder / name
+        if path.is_file():
+            yield SourceFile(shown / _tidy(name), path.stat().st_size, path.read_bytes)
+        # A category's folder may be a link. Deeper ones could lead in a circle.
+        elif path.is_dir() and not (shown.parts and path.is_symlink()):
+            yield from _walk(path, shown / _tidy(name))
 
 
 @contextmanager
-def open_archive(packed: IO[bytes]) -> Iterator[list[SourceFile]]:
+def open_archive(packed: IO[bytes]) -> Iterator[Listing[SourceFile]]:
     try:
+        # ZipFile would read every entry first. Folders and macOS's extra files are entries too.
+        end = zipfile._EndRecData(packed)  # type: ignore[attr-defined]
+        check_count(end[zipfile._ECD_ENTRIES_TOTAL] // 3 if end else 0)  # type: ignore[attr-defined]
         archive = zipfile.ZipFile(packed)
     except (*ZIP_ERRORS, ValueError):
         raise SourceError("That file is not a zip, or it was cut short.") from None
@@ -102,7 +144,15 @@ def open_archive(packed: IO[bytes]) -> Iterator[list[SourceFile]]:
         yield list_archive(archive)
 
 
-def list_archive(archive: zipfile.ZipFile) -> list[SourceFile]:
+def check_count(files: int) -> None:
+    if files > MAX_FILES:
+        raise SourceError(
+            f"An upload can hold at most {MAX_FILES:,} files. "
+            "A larger dataset is imported on the server, with the command `importdataset`."
+        )
+
+
+def list_archive(archive: zipfile.ZipFile) -> Listing[SourceFile]:
     """Members are read by name and never unpacked, so a zip can write nowhere."""
     members = [m for m in archive.infolist() if m.filename and not m.is_dir()]
     if any(member.flag_bits & 1 for member in members):
@@ -110,18 +160,23 @@ def list_archive(archive: zipfile.ZipFile) -> list[SourceFile]:
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         raise SourceError(f"The zip unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB.")
     # macOS writes UTF-8 names without saying so, and Windows writes its DOS code page.
-    raw = {m: m.filename.encode("cp437") for m in members if not m.flag_bits & UTF8_FLAG}
+    unmarked = (m for m in members if not (m.flag_bits & UTF8_FLAG or m.filename.isascii()))
+    raw = {member: member.filename.encode("cp437") for member in unmarked}
     guess = charset_normalizer.from_bytes(
         b"\n".join(raw.values()), cp_isolation=["utf_8", "cp850"], threshold=1
     ).best()
     names = {m: name.decode(guess.encoding) for m, name in raw.items()} if guess else {}
-    return _keep_wanted(
-        SourceFile(
-            tidy_path(names.get(member, member.filename).replace("\\", "/")),
-            member.file_size,
-            partial(_read_member, archive, member),
+
+    def locate(member: zipfile.ZipInfo) -> PurePosixPath:
+        return tidy_path(names.get(member, member.filename).replace("\\", "/"))
+
+    members = [m for m in members if (parts := locate(m).parts) and all(map(_is_wanted, parts))]
+    check_count(len(members))
+    members.sort(key=lambda member: "\0".join(locate(member).parts))
+    return Listing(
+        lambda: (
+            SourceFile(locate(m), m.file_size, partial(_read_member, archive, m)) for m in members
         )
-        for member in members
     )
 
 
@@ -137,22 +192,23 @@ def list_within(files: Iterable[SourceFile], folder: str | PurePosixPath) -> lis
     return [replace(file, path=file.path.relative_to(folder)) for file in inside]
 
 
-def place_files(files: Sequence[SourceFile]) -> list[PlacedFile]:
+def place_files(files: Collection[SourceFile]) -> Listing[PlacedFile]:
     """A file's category is its top folder, once wrappers and `train/`, `val/` are set aside."""
-    parents = {file.path.parent.parts for file in files}
+    parents = {file.path.parts[:-1] for file in files}
     depth = 0
     while len({parent[depth] for parent in parents if len(parent) > depth}) == 1 and any(
         len(parent) > depth + 1 for parent in parents
     ):
         depth += 1
-    placed = []
-    for file in files:
-        folders = file.path.parent.parts[depth:]
+
+    def place(file: SourceFile) -> PlacedFile:
+        folders = file.path.parts[depth:-1]
         name = "/".join((*folders, file.path.name)).strip()
         if len(folders) > 1 and folders[0].casefold() in SPLITS:
             folders = folders[1:]
-        placed.append(PlacedFile(file, name, folders[0] if folders else ""))
-    return placed
+        return PlacedFile(file, name, folders[0] if folders else "")
+
+    return Listing(lambda: map(place, files))
 
 
 def index_files(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
@@ -172,21 +228,15 @@ def index_files(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
 
 
 def tidy_path(path: str) -> PurePosixPath:
+    return PurePosixPath(_tidy(path).lstrip("/"))
+
+
+def _tidy(name: str) -> str:
     # A name in a broken encoding can be listed, but neither stored nor printed.
-    printable = "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in path)
-    return PurePosixPath(unicodedata.normalize("NFC", printable).lstrip("/"))
+    if not name.isprintable():
+        name = "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in name)
+    return unicodedata.normalize("NFC", name)
 
 
-def _keep_wanted(files: Iterable[SourceFile]) -> list[SourceFile]:
-    wanted = [
-        file
-        for file in files
-        if file.path.name
-        and not any(
-            part.casefold() in CLUTTER or (part.startswith(".") and part != "..")
-            for part in file.path.parts
-        )
-    ]
-    if len(wanted) > MAX_FILES:
-        raise SourceError(f"There are {len(wanted):,} files, and the limit is {MAX_FILES:,}.")
-    return sorted(wanted, key=lambda file: file.path)
+def _is_wanted(name: str) -> bool:
+    return name.casefold() not in CLUTTER and (name == ".." or not name.startswith("."))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -32,7 +32,7 @@ class Entry:
     concept: str
 
 
-def categorise_files(files: Sequence[SourceFile]) -> list[PlacedFile]:
+def categorise_files(files: Collection[SourceFile]) -> Collection[PlacedFile]:
     """By the tables that list them, or else by their folders."""
     tables = [file for file in files if file.path.suffix.casefold() in SUFFIXES]
     by_folder = place_files(files)
@@ -41,13 +41,15 @@ def categorise_files(files: Sequence[SourceFile]) -> list[PlacedFile]:
         listings = _read_listings(tables)
     if not listings:
         return by_folder
+    files = list(files)
     root = PurePosixPath(os.path.commonpath([file.path.parent for file in files]))
     placed = [
         one
         for table, entries in listings.items()
         for one in _place_listed(table, entries, files, root)
     ]
-    used = {one.file.load for one in placed} | {table.load for table in listings}
+    read = {table.path for table in listings}
+    used = {one.file.load for one in placed} | {f.load for f in files if f.path in read}
     unlisted = f"not listed in {next(iter(listings)).path.name}"
     return placed + [
         PlacedFile(file, str(file.path), "", problem=unlisted)

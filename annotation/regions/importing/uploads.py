@@ -1,6 +1,5 @@
 """Making a set of regions from uploaded files."""
 
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -10,7 +9,7 @@ from django.core.files import File
 
 from annotation.datasets.models import Dataset, Image
 from annotation.datasets.pictures import PictureError
-from annotation.datasets.sources import SourceFile, list_archive
+from annotation.datasets.sources import SourceError, SourceFile, open_archive
 from annotation.regions.importing.coco import read_coco
 from annotation.regions.importing.entries import Entry, read_words
 from annotation.regions.importing.finding import ImageFinder
@@ -91,9 +90,9 @@ def _list_files(upload: File, archives: ExitStack) -> list[SourceFile]:
     if path.suffix.lower() != ".zip":
         return [SourceFile(path, upload.size, upload.read)]
     try:
-        return list_archive(archives.enter_context(zipfile.ZipFile(upload)))
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
-        raise RegionError(f"{path} is not a zip, or it is damaged.") from None
+        return list(archives.enter_context(open_archive(upload)))
+    except SourceError as error:
+        raise RegionError(f"{path}: {error}") from None
 
 
 def _note(report: Report, outcome: str, name: str, cause: object) -> None:

@@ -5,10 +5,11 @@ import zipfile
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from PIL import Image as Picture
 
 from accounts.errors import UserError
 from accounts.models import Team
-from annotation.datasets import sources
+from annotation.datasets import importing, sources
 from annotation.datasets.deleting import delete_dataset
 from annotation.datasets.importing import start_folder_import, start_zip_import
 from annotation.datasets.models import Dataset
@@ -128,7 +129,7 @@ def test_what_is_no_zip_or_too_large_is_refused_at_once(team, monkeypatch):
     with pytest.raises(UserError, match="not a zip"):
         start_zip_import(team, "Photos", ContentFile(b"plain text"))
     monkeypatch.setattr(sources, "MAX_FILES", 1)
-    with pytest.raises(UserError, match="There are 2 files, and the limit is 1"):
+    with pytest.raises(UserError, match="at most 1 files"):
         start_zip_import(team, "Photos", pack(draw("cat/1.jpg", "cat/2.jpg")))
     assert not Dataset.objects.exists()
 
@@ -202,3 +203,83 @@ def test_every_usual_format_imports(load):
     _, dataset = load(files | {f"dog/{'é/' * 250}1.jpg": picture_bytes()})
     assert list_images(dataset).keys() == files.keys()
     assert dataset.skipped.get().reason == "under a path of more than 500 characters"
+
+
+def test_grey_cmyk_deep_transparent_and_turned_pictures_are_stored_as_they_look(load):
+    def save(mode, colour, kind, **options):
+        saved = io.BytesIO()
+        Picture.new(mode, (8, 16) if options else (16, 8), colour).save(saved, kind, **options)
+        return saved.getvalue()
+
+    turned = Picture.Exif()
+    turned[0x0112] = 6
+    files = {
+        "grey.JPG": save("L", 90, "JPEG"),
+        "ink.jpg": save("CMYK", (165, 165, 165, 0), "JPEG"),
+        "deep.png": save("I;16", 257 * 90, "PNG"),
+        "deep.TIF": save("I;16B", 257 * 90, "TIFF"),
+        "veiled.webp": save("RGBA", (0, 0, 0, 165), "WEBP"),
+        "veiled.png": save("LA", (0, 165), "PNG"),
+        "turned.jpeg": save("L", 90, "JPEG", exif=turned),
+        "turned.tiff": save("L", 90, "TIFF", exif=turned),
+    }
+    _, dataset = load({f"cat/{name}": content for name, content in files.items()})
+    assert dataset.images.count() == len(files)
+    for image in dataset.images.all():
+        with image.file.open("rb") as file, Picture.open(file) as stored:
+            assert stored.size == (16, 8), image.name
+            assert stored.getpixel((4, 4)) == pytest.approx((90, 90, 90), abs=3), image.name
+
+
+def test_two_files_with_one_path_are_not_taken_for_each_other(team, monkeypatch):
+    monkeypatch.setattr(importing, "FILES_AT_ONCE", 1)
+    dataset = start_zip_import(team, "Photos", pack(draw("cat/\xe9.jpg", "cat/e\u0301.jpg")))
+    run_jobs()
+    assert list_images(dataset) == {"cat/é.jpg": "cat"}
+    assert dataset.skipped.get().reason == "a second file with the same path"
+
+
+def test_a_zip_writes_nothing_where_its_paths_point(team, tmp_path):
+    paths = (f"{tmp_path}/absolute.jpg", f"{'../' * 20}{tmp_path}/relative.jpg")
+    dataset = start_zip_import(team, "Photos", pack(draw(*paths)))
+    run_jobs()
+    assert not list(tmp_path.iterdir())
+    assert [image.file.name.split("/")[0] for image in dataset.images.all()] == ["images"] * 2
+
+
+def test_linked_category_folders_are_followed_but_not_in_circles(team, tmp_path):
+    write(tmp_path, draw("elsewhere/1.jpg", "mine/dog/1.jpg"))
+    (tmp_path / "mine/cat").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "mine/dog/again").symlink_to(tmp_path / "mine")
+    dataset = start_folder_import(team, "Photos", tmp_path / "mine")
+    run_jobs()
+    assert list_images(dataset) == {"cat/1.jpg": "cat", "dog/1.jpg": "dog"}
+
+
+def test_far_too_many_files_are_refused_before_they_are_listed(team, tmp_path, monkeypatch):
+    files = draw(*(f"cat/{number}.jpg" for number in range(6)))
+    packed, listing = pack(files), json.dumps([[path, 0] for path in files]).encode()
+    monkeypatch.setattr(sources, "MAX_FILES", 1)
+    monkeypatch.setattr(sources, "MAX_FOLDER_FILES", 5)
+    monkeypatch.delattr(zipfile, "ZipFile")
+    with pytest.raises(UserError, match="at most 1 files"):
+        start_zip_import(team, "Photos", packed)
+    with (
+        pytest.raises(UserError, match="at most 1 files"),
+        zip_uploaded_folder(ContentFile(listing), ContentFile(b"")),
+    ):
+        pass
+    dataset = start_folder_import(team, "Photos", write(tmp_path, files))
+    assert "has more than 5 files" in run_next_job().error
+    assert not dataset.images.exists()
+
+
+def test_a_zip_that_unpacks_to_too_much_is_refused_and_a_huge_file_is_skipped(team, monkeypatch):
+    files = draw("cat/1.jpg") | {"cat/huge.jpg": bytes(2 * 10**6)}
+    monkeypatch.setattr(sources, "MAX_FILE_BYTES", 10**6)
+    dataset = start_zip_import(team, "Photos", pack(files))
+    run_jobs()
+    assert dataset.skipped.get().reason == "larger than 1 MB"
+    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 10**6)
+    with pytest.raises(UserError, match="The zip unpacks to more than"):
+        start_zip_import(team, "Photos", pack(files))
