@@ -1,7 +1,7 @@
 """The study folder's tables and words. Kept apart from pandas, which web workers don't load."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from annotation.walks.plans import DIFFERENTIA, EXPERTS, LABELS
 
@@ -9,6 +9,7 @@ FORMAT = 1
 MAX_POPULATIONS = 12
 
 Method = Literal["robust", "paper"]
+METHODS = get_args(Method)
 
 # How the study folder spells "I don't know", a guess outside the categories and a missing name.
 UNKNOWN = "unknown"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from analysis.methods.errors import AnalysisError
-from analysis.methods.layouts import Method
+from analysis.methods.layouts import METHODS, Method
 
 MAX_SEED = 2**31 - 1
 
@@ -25,7 +25,7 @@ class Settings:
     reference: Literal["experts", "dataset"] | None = None
 
     def __post_init__(self) -> None:
-        if self.method not in ("robust", "paper"):
+        if self.method not in METHODS:
             raise AnalysisError("The method must be “robust” or “paper”.")
         if self.cleaning not in ("careful", "literal"):
             raise AnalysisError("The cleaning must be “careful” or “literal”.")

@@ -12,7 +12,7 @@ from analysis.methods.clustering.results import Clustering, Tree, number_cluster
 from analysis.methods.clustering.sortings import Sortings
 from analysis.methods.clustering.tree import Merges, grow_tree
 from analysis.methods.errors import AnalysisError
-from analysis.methods.tables import Method
+from analysis.methods.layouts import METHODS, Method
 
 # The robust method needs about 20 bytes for each pair of images that it has counts for.
 MOST_PAIRS = 40_000_000
@@ -28,7 +28,7 @@ class Fit:
 
 
 def check_request(method: Method, clusters: int | None, images: int) -> None:
-    if method not in ("robust", "paper"):
+    if method not in METHODS:
         raise AnalysisError(f"The method is 'robust' or 'paper', not {method!r}.")
     if clusters is not None and not 1 <= clusters <= images:
         raise AnalysisError(

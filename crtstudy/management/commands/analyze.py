@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from analysis.methods.layouts import METHODS
 from crtstudy.management.base import ProductCommand
 
 
@@ -13,7 +14,7 @@ class Command(ProductCommand):
         add = parser.add_argument
         add("folder", type=Path, metavar="FOLDER", help="a study folder, or a zip of one")
         add("--out", type=Path, required=True, metavar="DIR", help="where to write the results")
-        add("--method", choices=["robust", "paper"], help="how to cluster (default: robust)")
+        add("--method", choices=METHODS, help="how to cluster (default: robust)")
         add("--clusters", type=int, metavar="K", help="how many (default: found from the answers)")
         add("--seed", type=int, metavar="N", help="for every random step (default: 0)")
         add(
