@@ -4,6 +4,7 @@ from crtstudy.dashboard import (
     categories,
     datasets,
     designing,
+    groups,
     jobs,
     keeping,
     machines,
@@ -27,6 +28,7 @@ app_name = "dashboard"
 dataset_patterns = [
     path("", datasets.show_dataset, name="dataset"),
     path("images/<uuid:key>", datasets.send_thumbnail, name="thumbnail"),
+    path("groups/", groups.show_groups, name="groups"),
     path("kinds/", designing.offer_kinds, name="kinds"),
     path("new-study/", designing.start_study, name="new-study"),
     path("delete", datasets.delete, name="delete-dataset"),
