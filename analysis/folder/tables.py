@@ -1,6 +1,6 @@
 """Reading a study folder's tables."""
 
-import unicodedata
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
@@ -13,6 +13,7 @@ from annotation.spreadsheets.reading import (
     SUFFIXES,
     TableError,
     check_size,
+    fold_text,
     read_numbers,
     read_rows,
 )
@@ -22,6 +23,7 @@ MOST_SLIPS = 2
 IDS = ("participant", "image", "model", "question", "number", "step")
 KEYWORDS = ("status", "role", "choice", "action", "arm")
 CHOICES = ("original", "transformed", "")
+NUMBER = re.compile(r"(\d+(?:[ ,.']\d{3})*)(?:[.,]00?)?")
 
 
 def name_table(path: PurePath) -> str | None:
@@ -41,6 +43,9 @@ def find_table_files(folder: Path) -> dict[str, Path]:
 
 def read_tables(files: dict[str, Path]) -> StudyTables:
     tables = {name: _read_table(name, path) for name, path in files.items()}
+    for listing, column in (("participants", "participant"), ("images", "image")):
+        if listing in tables:
+            _refuse_respelled(tables, files, listing, column)
     known = pd.Series([UNKNOWN])
     if "images" in tables:
         images = tables["images"]
@@ -55,23 +60,43 @@ def read_tables(files: dict[str, Path]) -> StudyTables:
     return StudyTables(**{name: make_table(name, table) for name, table in tables.items()})
 
 
-def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+def _refuse_respelled(
+    tables: dict[str, pd.DataFrame], files: dict[str, Path], listing: str, column: str
+) -> None:
+    """With 007 saved as 7 in one table, a person who was excluded would count after all."""
+    listed = set(tables[listing][column])
+    for name, table in tables.items():
+        used = table[column].drop_duplicates() if column in table else pd.Series()
+        unused = {_simplify_id(id): id for id in sorted(listed - set(used))}
+        for line, id in used[~used.isin(listed)].items():
+            if twin := unused.get(_simplify_id(id)):
+                raise TableError(
+                    f"{files[name].name}, line {line}: the {column} “{id}” is not in "
+                    f"{files[listing].name}, but “{twin}” is. A spreadsheet may have changed it. "
+                    "Write it alike in both, or list it too."
+                )
+
+
+def _simplify_id(id: str) -> str:
+    number = NUMBER.fullmatch(id := fold_text(id))
+    return re.sub(r"\D", "", number[1]).lstrip("0") or "0" if number else id
 
 
 def _drop_slips(names: pd.Series) -> pd.Series:
     """A spreadsheet capitalises the odd "Boat", but ImageNet has a Cardigan and a cardigan."""
     counts = names.map(names.value_counts())
-    commonest = counts.groupby(names.map(_fold)).transform("max")
+    commonest = counts.groupby(names.map(fold_text)).transform("max")
     return names[(counts > MOST_SLIPS) | (counts * 2 > commonest)]
 
 
 def _spell_alike(labels: pd.Series, known: pd.Series) -> pd.Series:
     """A label that is not known becomes the commonest known one with the same letters."""
     counts = known.value_counts().sort_index().sort_values(kind="stable")
-    usual = {_fold(name): name for name in counts.index}
+    usual = {fold_text(name): name for name in counts.index}
     strange = set(labels.unique()) - set(counts.index)
-    return labels.map({x: usual.get(_fold(x), x) if x in strange else x for x in labels.unique()})
+    return labels.map(
+        {x: usual.get(fold_text(x), x) if x in strange else x for x in labels.unique()}
+    )
 
 
 def _read_table(name: str, path: Path) -> pd.DataFrame:
@@ -85,7 +110,9 @@ def _read_table(name: str, path: Path) -> pd.DataFrame:
         rows.append([texts.setdefault(cell, cell) for cell in map(str.strip, cells)])
     table = pd.DataFrame(rows, index=lines, columns=list(layout.columns), dtype=object)
     for column in table.columns.intersection([*KEYWORDS, *["answer"] * (name == "steps")]):
-        table[column] = table[column].map({cell: _fold(cell) for cell in table[column].unique()})
+        table[column] = table[column].map(
+            {cell: fold_text(cell) for cell in table[column].unique()}
+        )
     if "arm" in table:
         table["arm"] = table["arm"].replace("", DIFFERENTIA)
     if "object" in table:

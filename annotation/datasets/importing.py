@@ -24,6 +24,7 @@ from annotation.datasets.sources import (
 )
 from annotation.datasets.storing import delete_files, store_image
 from annotation.datasets.tables import categorise_files
+from annotation.spreadsheets.reading import fold_text
 from jobs.queueing import start_job
 from jobs.running import Attempt
 
@@ -72,7 +73,7 @@ def _import_files(
     if not files:
         raise SourceError(f"The {source} is empty. {EXPECTED}")
     categorised = categorise_files(files)
-    categories = {category.name.casefold(): category for category in dataset.categories.all()}
+    categories = {fold_text(category.name): category for category in dataset.categories.all()}
     with attempt.writing():
         dataset.skipped.all().delete()
     left, total = enumerate(categorised), len(categorised)
@@ -131,9 +132,9 @@ def _find_category(
     dataset: Dataset, known: dict[str, Category], name: str, concept: str
 ) -> Category:
     """`train/Cat` and `val/cat` are one category; ImageNet's two cranes are not."""
-    namesake = known.get(name.casefold())
+    namesake = known.get(fold_text(name))
     if namesake and concept and namesake.concept not in ("", concept):
         name = f"{name} ({concept})"
-    category = known.setdefault(name.casefold(), Category(dataset=dataset, name=name))
+    category = known.setdefault(fold_text(name), Category(dataset=dataset, name=name))
     category.concept = category.concept or concept
     return category

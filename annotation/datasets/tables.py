@@ -14,7 +14,13 @@ from annotation.datasets.sources import (
     place_files,
     tidy_path,
 )
-from annotation.spreadsheets.reading import SUFFIXES, MissingColumnError, TableError, read_rows
+from annotation.spreadsheets.reading import (
+    SUFFIXES,
+    MissingColumnError,
+    TableError,
+    fold_text,
+    read_rows,
+)
 
 # Any other table may be somebody's answers or predictions, and must not overrule the folders.
 TRUSTED = ("images", "metadata")
@@ -87,9 +93,9 @@ def _read_entries(table: SourceFile) -> dict[str, Entry]:
                     "such as n02115913. Correct it, or leave it empty."
                 )
             concept = ""
-        path = str(tidy_path(cells[0].strip().replace("\\", "/")))
+        path = str(tidy_path(cells[0].replace("\0", "").strip().replace("\\", "/")))
         first = entries.setdefault(path, Entry(line, category, concept))
-        if first.category.casefold() != category.casefold():
+        if fold_text(first.category) != fold_text(category):
             raise TableError(f"{name}: lines {first.line} and {line} disagree on {path}. Keep one.")
     return entries
 

@@ -35,7 +35,12 @@ def read_hierarchy(name: str, content: bytes) -> Tree:
     if len(rows) > MAX_CONCEPTS:
         raise HierarchyError(f"{name} has more than {MAX_CONCEPTS:,} concepts. Take fewer.")
     columns = (*REQUIRED_COLUMNS, *optional)
-    return Tree.from_rows(dict(zip(columns, cells, strict=True)) for _, cells in rows)
+    if nameless := [line for line, cells in rows if not cells[0].strip()]:
+        raise HierarchyError(f"{name}, line {nameless[0]}: the concept has no id. Give it one.")
+    try:
+        return Tree.from_rows(dict(zip(columns, cells, strict=True)) for _, cells in rows)
+    except HierarchyError as error:
+        raise HierarchyError(f"{name}: {error}") from None
 
 
 def replace_word_ids(tree: Tree) -> Tree:

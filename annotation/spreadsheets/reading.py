@@ -98,6 +98,11 @@ def read_rows(
             yield line, chosen
 
 
+def fold_text(text: str) -> str:
+    """What is left of a word however it was typed: its case, spacing or a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
 def read_numbers(name: str, column: str, cells: Iterable[tuple[int, str]]) -> list[float]:
     """`cells` are a whole column's, each after its line. An empty one is NaN.
 

@@ -1,6 +1,7 @@
 import pytest
 
 from analysis.folder.reading import read_study_folder
+from analysis.folder.tables import find_table_files, read_tables
 from analysis.methods.layouts import LAYOUTS
 from annotation.spreadsheets.reading import TableError
 from tests.support.folders import answer_letters, write_folder
@@ -59,3 +60,18 @@ def test_refuses_two_files_for_one_table(tmp_path):
     (tmp_path / "images.tsv").write_text("image\tcategory\n")
     with pytest.raises(TableError, match="Keep one"):
         read(tmp_path, images=["image,category"])
+
+
+@pytest.mark.parametrize(
+    ("listed", "saved"), [("007", "7"), ("12", "12.0"), ("11000", "11,000"), ("p1", "P1")]
+)
+def test_an_id_that_a_spreadsheet_changed_in_one_table_is_refused(tmp_path, listed, saved):
+    def read_answers(*people):
+        answers = ["participant,image,label", *((who, "a", "cat") for who in people)]
+        excluded = ["participant,status", (listed, "excluded")]
+        write_folder(tmp_path, participants=excluded, naming=answers)
+        return read_tables(find_table_files(tmp_path)).naming
+
+    with pytest.raises(TableError, match=f"naming.csv, line 3: .*“{saved}” .* but “{listed}” is"):
+        read_answers("other", saved)
+    assert set(read_answers(listed, saved)["participant"]) == {listed, saved}

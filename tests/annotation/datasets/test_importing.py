@@ -283,3 +283,9 @@ def test_a_zip_that_unpacks_to_too_much_is_refused_and_a_huge_file_is_skipped(te
     monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 10**6)
     with pytest.raises(UserError, match="The zip unpacks to more than"):
         start_zip_import(team, "Photos", pack(files))
+
+
+def test_a_tables_category_is_one_however_it_was_typed(load):
+    table = "image,category\n1.jpg,cat\n2.jpg\0,Cat.\n3.jpg,\uff43at\n".encode()
+    _, dataset = load(draw("1.jpg", "2.jpg", "3.jpg") | {"images.csv": table})
+    assert list_images(dataset) == {"1.jpg": "cat", "2.jpg": "cat", "3.jpg": "cat"}
