@@ -1,17 +1,17 @@
 """Deleting a study with its answers, its results and their files."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Model, Q, RestrictedError
 
 from accounts.errors import UserError
 from accounts.events import record_event
 from accounts.models import User
+from annotation.datasets.packing import delete_folder
 from annotation.recruitment.models import Answer, Participant
 from annotation.studies.models import Item, Study
+from inference.models import Experiment, SavedModel
 from jobs.models import OPEN_STATES, Job
 from jobs.queueing import list_jobs, name_subject
 
@@ -31,6 +31,10 @@ def list_obstacles(study: Study) -> list[str]:
     builders = {
         "A follow-up study builds on its labels": Study.objects.filter(source__study=study),
         "A walk builds on its objects": Study.objects.filter(region_set__study=study),
+        "An experiment builds on its labels": Experiment.objects.filter(label_set__study=study),
+        "A model learnt its labels": SavedModel.objects.filter(
+            label_set__study=study, experiment=None
+        ),
     }
     for cause, rows in builders.items():
         if names := _quote(rows[:NAMED]):
@@ -63,18 +67,8 @@ def delete_study(study: Study, user: User, typed_name: str = "") -> None:
         study.delete()
     except RestrictedError:
         raise UserError("Other work builds on this study, so it can only be archived.") from None
-    transaction.on_commit(lambda: _delete_folder(folder))
+    transaction.on_commit(lambda: delete_folder(folder))
 
 
 def _quote(rows: Iterable[Model]) -> str:
     return ", ".join(f"“{row}”" for row in rows)
-
-
-def _delete_folder(folder: str) -> None:
-    with suppress(FileNotFoundError):
-        folders, files = default_storage.listdir(folder)
-        for name in folders:
-            _delete_folder(f"{folder}/{name}")
-        for name in files:
-            default_storage.delete(f"{folder}/{name}")
-        default_storage.delete(folder)

@@ -17,7 +17,10 @@ usage: crtstudy COMMAND [options]
              import a study folder as a closed study
   design     work out how many categories, images and people a study needs
   analyze    analyse a study folder and write a report
-  evaluate   run a pretrained model over a folder of category folders
+  evaluate   run a model over a folder of category folders
+  train      train a model on such a folder, ready to load in timm
+  retarget   train a model on a study's new labels, and compare it with mapping
+  ablate     run the vTelos ablation on a walk study's labels
 
 `crtstudy COMMAND --help` explains one. `crtstudy help` also lists Django's own commands."""
 

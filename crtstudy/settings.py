@@ -164,7 +164,7 @@ CELERY_TASK_PUBLISH_RETRY = False
 
 JOB_HEARTBEAT_SECONDS = env.float("CRTSTUDY_HEARTBEAT_SECONDS", 5)
 JOB_ATTEMPTS = 3
-# Each kind's function and queue. Models have a queue of their own, so they hold up nothing else.
+# Each kind's function and queue. Models have queues of their own, so they hold up nothing else.
 JOB_KINDS = {
     "import_dataset": ("annotation.datasets.importing.import_dataset", "default"),
     "import_study": ("analysis.importing.studies.import_study", "default"),
@@ -176,6 +176,10 @@ JOB_KINDS = {
     "agree_on_objects": ("analysis.agreeing.agree_on_objects", "default"),
     "flag_participants": ("analysis.flagging.flag_participants", "default"),
     "evaluate_model": ("inference.evaluating.evaluate_model", "models"),
+    "check_upload": ("inference.uploading.check_upload", "models"),
+    "extend_labels": ("inference.extending.extend_labels", "models"),
+    "train_model": ("inference.training.train_model", "training"),
+    "answer_photo": ("inference.photos.answer_photo", "photos"),
 }
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_BEAT_SCHEDULE = {

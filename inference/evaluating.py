@@ -1,60 +1,165 @@
-"""Running a pretrained model over a study's images, as a job."""
+"""Running a model over a study's images, as a job in shards."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import Any
 
-from PIL.Image import Image as Picture
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet
 
 from annotation.datasets.models import Image
-from annotation.datasets.pictures import open_picture
 from annotation.studies.models import Study
-from inference.availability import DEFAULT_MODEL, ModelError
+from inference.availability import ModelError, check_name
 from inference.models import Evaluation, Prediction
-from inference.predicting import Predictor
+from inference.opening import open_network
+from inference.predicting import HELD_OUT_ONLY, Matches, guess_categories, match_network
+from inference.sources import DIGEST_LENGTH, find_source
 from jobs.models import Job
 from jobs.queueing import start_job
 from jobs.running import Attempt
+from jobs.sharding import run_shards
 
-MAX_NAME_LENGTH = 200
+SHARD_IMAGES = 512
+MAX_CORRECTION_WORDS = 100
+
+Corrections = dict[str, list[str]]
 
 
-def start_evaluation(study: Study, model: str) -> Job:
+def start_evaluation(
+    study: Study, model: str, *, exact: bool = False, corrections: Corrections | None = None
+) -> Job:
+    """`corrections` are added to those that this model's last run on the study had."""
+    require_launched(study)
+    check_name(model)
+    arguments = {"model": model, "exact": exact, "corrections": corrections or {}}
+    title = f"Run {model} on {study}"
+    return start_job("evaluate_model", study, title, study_id=study.pk, **arguments)
+
+
+def run_models(study: Study, models: Iterable[str], *, exact: bool = False) -> list[Job]:
+    with transaction.atomic():
+        return [start_evaluation(study, model, exact=exact) for model in models]
+
+
+def count_right(evaluations: QuerySet[Evaluation]) -> QuerySet[Evaluation]:
+    """Give each its number of `images`, and of those that are `right` by the dataset's labels."""
+    right = Q(predictions__category=F("predictions__image__category"))
+    counts = {"images": Count("predictions"), "right": Count("predictions", filter=right)}
+    return evaluations.annotate(**counts).order_by("model")
+
+
+def remove_evaluation(evaluation: Evaluation) -> None:
+    """The next analysis leaves it out. Earlier results stay as they are."""
+    evaluation.delete()
+
+
+def require_launched(study: Study) -> None:
+    study.require_dataset()
     if study.state == Study.State.DRAFT:
         raise ModelError("Launch the study first: until then its images can still change.")
-    if not 0 < len(model) <= MAX_NAME_LENGTH:
-        raise ModelError(f"Give the name of a timm model, such as {DEFAULT_MODEL}.")
-    return start_job(
-        "evaluate_model", study, f"Run {model} on {study}", study_id=study.pk, model=model
+
+
+def correct_match(evaluation: Evaluation, category: str, classes: str) -> Job:
+    """Run the model again, counting as `category` the classes in a list with commas."""
+    if not evaluation.network or category not in evaluation.matches:
+        raise ModelError("Choose one of the categories of a model that was run here.")
+    words = [word.strip() for word in classes.split(",") if word.strip()]
+    if len(words) > MAX_CORRECTION_WORDS:
+        raise ModelError(f"List at most {MAX_CORRECTION_WORDS} classes, or a word above them.")
+    exact = evaluation.precision == "fp32"
+    return start_evaluation(
+        evaluation.study, evaluation.network, exact=exact, corrections={category: words}
     )
 
 
-def evaluate_model(attempt: Attempt, study_id: int, model: str) -> None:
+def evaluate_model(
+    attempt: Attempt,
+    study_id: int,
+    model: str,
+    exact: bool = False,
+    corrections: Corrections | None = None,
+) -> None:
     study = Study.objects.get(pk=study_id)
     categories = {category.name: category for category in study.categories.all()}
-    images = list(study.images.order_by("pk"))
     attempt.report("Loading the model")
-    predictor = Predictor(model, {name: found.concept for name, found in categories.items()})
+    network = open_network(model, study.team_id)
+    from inference.engine.heat_maps import draw_sample
 
-    def read_pictures() -> Iterator[tuple[Image, Picture]]:
-        for number, image in enumerate(images):
-            attempt.report("Classifying pictures", number, len(images))
-            with image.file.open("rb") as file:
-                yield image, open_picture(file)
+    earlier = study.evaluations.filter(network=network.name).first()
+    # The latest correction comes last, so that it can take a class from an earlier one.
+    kept = earlier.corrections if earlier else []
+    corrections = {c: w for c, w in kept if c not in (corrections or {})} | (corrections or {})
+    matches = match_network(network, {n: c.concept for n, c in categories.items()}, corrections)
+    every = list(study.images.select_related("category").order_by("pk"))
+    images = [image for image in every if image.digest[:DIGEST_LENGTH] not in network.seen]
+    if not images:
+        raise ModelError(f"{network.name} was trained on all of these images, so none can test it.")
 
-    guesses = list(predictor.guess(read_pictures()))
-    network = predictor.network
+    shared = {"team_id": study.team_id, "model": network.name, "matches": matches, "exact": exact}
+    parts = [
+        shared | {"image_ids": [image.pk for image in images[start : start + SHARD_IMAGES]]}
+        for start in range(0, len(images), SHARD_IMAGES)
+    ]
+    step = "Classifying pictures"
+    shards = run_shards(attempt, f"{__name__}.evaluate_shard", parts, step, len(images))
+    skipped = [problem for shard in shards for problem in shard["skipped"]]
+    if len(skipped) == len(images):
+        raise ModelError(f"No picture could be read. {skipped[0]}.")
+    attempt.report("Drawing heat maps")
+    maps = draw_sample(network, [(find_source(image), image.category.name) for image in images])
+    evaluation = Evaluation(
+        study=study,
+        model=network.name + (HELD_OUT_ONLY if len(images) < len(every) else ""),
+        network=network.name,
+        device=", ".join(sorted({shard["device"] for shard in shards})),
+        precision=", ".join(sorted({shard["precision"] for shard in shards})),
+        matches={c: [network.classes[i].names[0] for i in found] for c, found in matches.items()},
+        corrections=list(corrections.items()),
+        trained_on=len(every) - len(images),
+        skipped=skipped,
+        heat_maps=[asdict(drawn) for drawn in maps],
+    )
+    predictions = (
+        Prediction(
+            image_id=guess["index"],
+            category=categories.get(guess["category"]),
+            guess=guess["name"],
+            guess_concept=guess["concept"],
+            probabilities=guess["probabilities"],
+        )
+        for shard in shards
+        for guess in shard["guesses"]
+    )
     with attempt.finishing():
-        study.evaluations.filter(model=network.name).delete()
-        evaluation = Evaluation.objects.create(
-            study=study, model=network.name, device=network.device.type, matches=predictor.matches
-        )
-        Prediction.objects.bulk_create(
-            Prediction(
-                evaluation=evaluation,
-                image=guess.key,
-                category=categories.get(guess.category or ""),
-                guess=guess.top_class.names[0],
-                guess_concept=guess.top_class.concept,
-                probabilities=guess.probabilities,
-            )
-            for guess in guesses
-        )
+        replace_evaluation(evaluation, predictions)
+
+
+def evaluate_shard(
+    tick: Callable[[int], None],
+    team_id: int,
+    model: str,
+    matches: Matches,
+    exact: bool,
+    image_ids: list[int],
+) -> dict[str, Any]:
+    network = open_network(model, team_id)
+    images = list(Image.objects.filter(pk__in=image_ids).order_by("pk"))
+    sources = [find_source(image) for image in images]
+    guesses, skipped = guess_categories(network, matches, sources, tick, exact=exact)
+    return {
+        "guesses": [asdict(guess) | {"index": images[guess.index].pk} for guess in guesses],
+        "skipped": skipped,
+        "device": network.device.type,
+        "precision": network.name_precision(exact),
+    }
+
+
+def replace_evaluation(evaluation: Evaluation, predictions: Iterable[Prediction]) -> None:
+    """Inside a transaction. The lock keeps two runs of one model from both inserting."""
+    Study.objects.select_for_update(no_key=True).get(pk=evaluation.study_id)
+    evaluation.study.evaluations.filter(model=evaluation.model).delete()
+    evaluation.save()
+    rows = list(predictions)
+    for prediction in rows:
+        prediction.evaluation = evaluation
+    Prediction.objects.bulk_create(rows, batch_size=1000)

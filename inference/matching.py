@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from annotation.datasets.naming import WORDNET_ID
 from annotation.lexicon import Lexicon
+from inference.availability import ModelError
 
 
 @dataclass(frozen=True)
@@ -20,36 +22,61 @@ def match_classes(
 
     A category is found by its WordNet id, else by a class of its name, else by the name's main
     sense. It covers the classes at and below that concept, as "bird" covers every bird. A class
-    under two categories goes to the nearer one.
+    under two categories goes to the nearer one. A class with no id, as in a model trained here,
+    goes to the category of its own name, else by its name's main sense.
     """
     by_name: dict[str, list[tuple[int, str]]] = {}
     for model_class in classes:
-        for rank, name in enumerate(model_class.names):
-            by_name.setdefault(_squeeze(name), []).append((min(rank, 1), model_class.concept))
+        for rank, name in enumerate(model_class.names if model_class.concept else ()):
+            by_name.setdefault(squeeze(name), []).append((min(rank, 1), model_class.concept))
     owners: dict[str, str] = {}
     for category, concept in sorted(categories.items(), key=lambda pair: (not pair[1], pair[0])):
         for found in [concept] if concept else _find_concepts(category, by_name, lexicon):
             owners.setdefault(found, category)
     matches: dict[str, list[int]] = {category: [] for category in categories}
+    spelled = {squeeze(c) or c: c for c in categories} | {c: c for c in categories}
     for index, model_class in enumerate(classes):
-        concept = model_class.concept
-        if above := owners.keys() & {concept, *lexicon.ancestors(concept)}:
+        name = model_class.names[0]
+        concept = model_class.concept or lexicon.find_main_concept(name) or ""
+        if not model_class.concept and (same := spelled.get(name) or spelled.get(squeeze(name))):
+            matches[same].append(index)
+        elif concept and (above := owners.keys() & {concept, *lexicon.ancestors(concept)}):
             nearest = min(above, key=lambda top: (lexicon.distance(concept, top) or 0, top))
             matches[owners[nearest]].append(index)
     return matches
+
+
+def correct_matches(
+    matches: Mapping[str, list[int]],
+    corrections: Mapping[str, list[str]],
+    classes: Sequence[ModelClass],
+    lexicon: Lexicon,
+) -> dict[str, list[int]]:
+    """Give categories the classes that a researcher listed, each by a name or a WordNet id."""
+    corrected = dict(matches)
+    for category, words in corrections.items():
+        chosen: set[int] = set()
+        for word in words:
+            concept = word if WORDNET_ID.fullmatch(word) else ""
+            if not (found := match_classes({word: concept[:9]}, classes, lexicon)[word]):
+                raise ModelError(f"The model has no class “{word}”, nor any below it in WordNet.")
+            chosen.update(found)
+        corrected = {name: [i for i in own if i not in chosen] for name, own in corrected.items()}
+        corrected[category] = sorted(chosen)
+    return corrected
 
 
 def _find_concepts(
     category: str, by_name: Mapping[str, list[tuple[int, str]]], lexicon: Lexicon
 ) -> list[str]:
     main = [concept] if (concept := lexicon.find_main_concept(category)) else []
-    named = by_name.get(_squeeze(category)) or by_name.get(
-        _squeeze(lexicon.find_singular(category) or ""), []
+    named = by_name.get(squeeze(category)) or by_name.get(
+        squeeze(lexicon.find_singular(category) or ""), []
     )
     # "Missile" is one class's own name, which outranks a class that has it as a second name.
     first = [concept for rank, concept in named if rank == 0]
     return first or [concept for _, concept in named] + main
 
 
-def _squeeze(name: str) -> str:
+def squeeze(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())

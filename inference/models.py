@@ -1,16 +1,23 @@
 from django.db import models
 
-from annotation.datasets.models import Category, Image
-from annotation.studies.models import Study
+from accounts.models import Team
+from annotation.datasets.models import Category, Dataset, Image
+from annotation.studies.models import LabelSet, Study
 
 
 class Evaluation(models.Model):
     """One model's run over a study's images. Running the model again replaces it."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="evaluations")
-    model = models.CharField(max_length=200)
+    model = models.CharField(max_length=200, help_text="As results call it.")
+    network = models.CharField(max_length=200, blank=True, help_text="Empty where imported.")
     device = models.CharField(max_length=20)
+    precision = models.CharField(max_length=20, blank=True)
     matches = models.JSONField(help_text="Each category's name → the model's classes within it.")
+    corrections = models.JSONField(default=list, help_text="Pairs of a category and its classes.")
+    trained_on = models.PositiveIntegerField(default=0, help_text="Images left out for that.")
+    skipped = models.JSONField(default=list, help_text="What is wrong with each unread picture.")
+    heat_maps = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -42,3 +49,68 @@ class Prediction(models.Model):
 
     def __str__(self) -> str:
         return self.guess
+
+
+class Experiment(models.Model):
+    """Work on one version of a study's labels, most of it trainings that belong side by side."""
+
+    class Kind(models.TextChoices):
+        RETARGETING = "retargeting", "Re-targeting"
+        EXTENSION = "extension", "Extended labels"
+        ABLATION = "ablation", "Ablation"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="experiments")
+    label_set = models.ForeignKey(LabelSet, models.RESTRICT, related_name="experiments")
+    kind = models.CharField(max_length=20, choices=Kind)
+    result = models.JSONField(null=True, help_text="Of an extension; others' are their models'.")
+    table = models.TextField(blank=True, help_text="An extension's labels, as CSV.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: {self.label_set}"
+
+
+class SavedModel(models.Model):
+    """A model that was uploaded, or is trained here."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="saved_models")
+    name = models.CharField(max_length=200, db_index=True, help_text="It ends in the row's id.")
+    origin = models.TextField(help_text="Whose labels it learns, or which file it came from.")
+    simulated = models.BooleanField(default=False, help_text="Simulated people gave its labels.")
+    training = models.JSONField(null=True, help_text="A Training; null where uploaded.")
+    dataset = models.ForeignKey(Dataset, models.SET_NULL, null=True, related_name="saved_models")
+    label_set = models.ForeignKey(LabelSet, models.RESTRICT, null=True, related_name="saved_models")
+    experiment = models.ForeignKey(Experiment, models.CASCADE, null=True, related_name="members")
+    extended = models.BooleanField(default=False, help_text="It also learns images nobody saw.")
+    old_labels = models.BooleanField(default=False, help_text="It learns the images' categories.")
+    keep_weights = models.BooleanField(default=True)
+    history = models.JSONField(default=list, help_text="An Epoch for each that has ended.")
+    checkpoint = models.TextField(blank=True, help_text="The stored file to go on from.")
+    folder = models.TextField(blank=True, help_text="Its stored files, once they are usable.")
+    labels = models.JSONField(default=list)
+    outcome = models.JSONField(null=True, help_text="An Outcome, once it is trained.")
+    heat_maps = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Photo(models.Model):
+    """A picture that a researcher tried a model on. Only its heat maps are kept."""
+
+    model = models.ForeignKey(SavedModel, models.CASCADE, related_name="photos")
+    content = models.BinaryField(help_text="Emptied once it is answered.")
+    answers = models.JSONField(null=True, help_text="For each model a title and a HeatMap.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"photo {self.pk}"

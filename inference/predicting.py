@@ -1,60 +1,82 @@
 """A model's guesses, in terms of a dataset's categories."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING
 
-from PIL import Image
+import numpy as np
 
 from annotation.lexicon import load_lexicon
-from inference.availability import HOW_TO_INSTALL, ModelError, has_cnn_extra
-from inference.matching import ModelClass, match_classes
+from inference.availability import ModelError
+from inference.matching import correct_matches, match_classes
+from inference.sources import Source
 
-BATCH_SIZE = 16
+if TYPE_CHECKING:
+    from inference.engine.network import Network
+
 PROBABILITIES_KEPT = 25
+HELD_OUT_ONLY = " (held-out images only)"
 
-Key = TypeVar("Key")
+Matches = dict[str, list[int]]
 
 
 @dataclass(frozen=True)
-class Guess(Generic[Key]):
+class Guess:
     """`category` is None where the top class lies in none of the categories."""
 
-    key: Key
+    index: int
     category: str | None
-    top_class: ModelClass
+    name: str
+    concept: str
     probabilities: dict[str, float]
 
 
-class Predictor:
-    def __init__(self, model: str, categories: Mapping[str, str]) -> None:
-        """`categories` maps names to WordNet ids, which may be empty."""
-        if not has_cnn_extra():
-            raise ModelError(HOW_TO_INSTALL)
-        from inference.network import Network
+def match_network(
+    network: "Network",
+    categories: Mapping[str, str],
+    corrections: Mapping[str, list[str]] | None = None,
+) -> Matches:
+    """`categories` maps names to WordNet ids, which may be empty."""
+    if not network.classes:
+        raise ModelError(
+            f"{network.name} has no named classes, so its guesses can't be matched to "
+            "categories. Choose a model whose name ends in “in1k”, or train its last layer."
+        )
+    lexicon = load_lexicon()
+    matches = match_classes(categories, network.classes, lexicon)
+    matches = correct_matches(matches, corrections or {}, network.classes, lexicon)
+    if not any(matches.values()):
+        raise ModelError(
+            f"None of the categories is among the classes of {network.name}, so it could never "
+            "be right. Name the folders in English or by their WordNet ids, or train a model."
+        )
+    return matches
 
-        self.network = Network(model)
-        self._indices = match_classes(categories, self.network.classes, load_lexicon())
-        if not any(self._indices.values()):
-            raise ModelError(
-                f"None of the categories is among the classes of {self.network.name}, so it "
-                "could never be right. Name the folders in English, or by their WordNet ids."
-            )
 
-    @property
-    def matches(self) -> dict[str, list[str]]:
-        classes = self.network.classes
-        return {name: [classes[i].names[0] for i in found] for name, found in self._indices.items()}
-
-    def guess(self, pictures: Iterable[tuple[Key, Image.Image]]) -> Iterator[Guess[Key]]:
-        owners = {index: name for name, found in self._indices.items() for index in found}
-        prepared = ((key, self.network.prepare(picture)) for key, picture in pictures)
-        while batch := list(islice(prepared, BATCH_SIZE)):
-            keys, tensors = zip(*batch, strict=True)
-            rows = self.network.predict(tensors)
-            sums = {name: rows[:, found].sum(1) for name, found in self._indices.items() if found}
-            for row, (key, top) in enumerate(zip(keys, rows.argmax(1).tolist(), strict=True)):
-                likeliest = sorted(sums, key=lambda name: -sums[name][row])[:PROBABILITIES_KEPT]
-                probabilities = {name: min(1.0, float(sums[name][row])) for name in likeliest}
-                yield Guess(key, owners.get(top), self.network.classes[top], probabilities)
+def guess_categories(
+    network: "Network",
+    matches: Matches,
+    sources: Sequence[Source],
+    tick: Callable[[int], object],
+    *,
+    exact: bool = False,
+) -> tuple[list[Guess], list[str]]:
+    """The guesses, and what is wrong with each picture that got none. `tick` is told the count."""
+    names: list[str] = sorted(name for name, found in matches.items() if found)
+    owners = np.full(len(network.classes), len(names))
+    for number, name in enumerate(names):
+        owners[matches[name]] = number
+    guesses: list[Guess] = []
+    problems: list[str] = []
+    for batch in network.classify(sources, exact=exact):
+        problems += [f"{sources[index].name}: {why}" for index, why in batch.problems.items()]
+        for place, index in enumerate(batch.indices):
+            row = batch.values[place]
+            sums = np.bincount(owners, row, len(names) + 1)[:-1].clip(0, 1)
+            likeliest = np.argsort(-sums, kind="stable")[:PROBABILITIES_KEPT]
+            owner, top = owners[row.argmax()], network.classes[row.argmax()]
+            category = names[owner] if owner < len(names) else None
+            probabilities = {names[i]: float(sums[i]) for i in likeliest}
+            guesses.append(Guess(index, category, top.names[0], top.concept, probabilities))
+        tick(len(guesses) + len(problems))
+    return guesses, problems

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, count
 from typing import IO
@@ -24,7 +25,7 @@ DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 def stream_zip(members: Iterable[Member]) -> Iterator[bytes]:
     archive = ZipStream()
     for path, content in members:
-        packed = path.casefold().endswith(JPEG_ENDINGS)
+        packed = path.casefold().endswith((*JPEG_ENDINGS, ".safetensors"))
         archive.add(content, path, compress_type=None if packed else zipfile.ZIP_DEFLATED)
         yield from filter(None, archive.all_files())
     yield from archive.footer()
@@ -33,6 +34,16 @@ def stream_zip(members: Iterable[Member]) -> Iterator[bytes]:
 def read_stored(path: str) -> bytes:
     with default_storage.open(path) as file:
         return file.read()
+
+
+def delete_folder(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        for name in folders:
+            delete_folder(f"{folder}/{name}")
+        for name in files:
+            default_storage.delete(f"{folder}/{name}")
+        default_storage.delete(folder)
 
 
 def read_back(file: IO[bytes]) -> Iterator[bytes]:

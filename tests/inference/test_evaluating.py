@@ -13,14 +13,13 @@ from accounts.models import Team
 from annotation.datasets.importing import start_folder_import
 from annotation.datasets.pictures import open_picture
 from crtstudy.demo.pictures import write_pictures
-from inference import predicting
-from inference.evaluating import start_evaluation
+from inference import availability, evaluating
+from inference.evaluating import correct_match, start_evaluation
 from tests.support.jobs import run_jobs, run_next_job
+from tests.support.networks import MODEL
 from tests.support.researching import make_draft
 from tests.support.shared import DATA
 from tests.support.studies import make_dataset, make_running_study
-
-MODEL = "resnet18.a1_in1k"
 
 
 @pytest.fixture(scope="module")
@@ -39,18 +38,19 @@ def guess_plainly(pictures):
 
 
 def evaluate(folder, out, model=MODEL):
-    call_command("evaluate", folder, "--model", model, "--out", out)
+    call_command("evaluate", folder, "--model", model, "--out", out, "--exact")
     with out.open() as file:
         return list(csv.DictReader(file))
 
 
 @pytest.mark.django_db
-def test_a_job_stores_the_guesses_of_a_plain_loop_over_the_stored_pixels(pictures):
+def test_a_job_stores_the_guesses_of_a_plain_loop_over_the_stored_pixels(pictures, monkeypatch):
+    monkeypatch.setattr(evaluating, "SHARD_IMAGES", 7)
     dataset = start_folder_import(Team.objects.create(), "Drawn", pictures)
     run_jobs()
     study = make_running_study(dataset)
     for name in (MODEL, f"timm/{MODEL}"):
-        start_evaluation(study, name)
+        start_evaluation(study, name, exact=name == MODEL)
     run_jobs()
     evaluation = study.evaluations.get()
     predictions = list(evaluation.predictions.all())
@@ -70,9 +70,53 @@ def test_what_keeps_a_model_from_running_is_said_plainly(monkeypatch):
     assert f"no pretrained model “resnet18.a1_in2k”. Try {MODEL}" in run_next_job().error
     start_evaluation(study, MODEL)
     assert "None of the categories is among the classes" in run_next_job().error
-    monkeypatch.setattr(predicting, "has_cnn_extra", lambda: False)
+    monkeypatch.setattr(availability, "has_cnn_extra", lambda: False)
     start_evaluation(study, MODEL)
     assert "needs the “cnn” extra" in run_next_job().error
+
+
+@pytest.mark.django_db
+def test_weights_that_cannot_be_fetched_name_their_host(monkeypatch):
+    def refuse(*arguments, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr(timm, "create_model", refuse)
+    study = make_running_study()
+    for model, host in (("vgg19", "huggingface.co"), ("AlexNet", "download.pytorch.org")):
+        start_evaluation(study, model)
+        assert f"could not be fetched (ConnectionError). They are downloaded from {host}" in (
+            run_next_job().error
+        )
+    start_evaluation(study, "zfnet")
+    assert "has no pretrained weights. Train it first" in run_next_job().error
+
+
+@pytest.mark.django_db
+def test_a_damaged_or_missing_file_is_skipped_and_named():
+    study = make_running_study()
+    damaged, missing, *_ = study.images.order_by("name")
+    with damaged.file.open("r+b") as file:
+        file.truncate(200)
+    missing.file.storage.delete(missing.file.name)
+    start_evaluation(study, MODEL)
+    run_jobs()
+    evaluation = study.evaluations.get()
+    assert [problem.split(":")[0] for problem in evaluation.skipped] == [damaged.name, missing.name]
+    assert evaluation.predictions.count() == 2
+
+
+@pytest.mark.django_db
+def test_a_corrected_match_is_kept_for_later_runs():
+    study = make_running_study(make_dataset(categories=("dhole", "Zyx"), images=1))
+    start_evaluation(study, MODEL)
+    run_jobs()
+    assert study.evaluations.get().unmatched == ["Zyx"]
+    correct_match(study.evaluations.get(), "Zyx", "banjo, n02115913")
+    start_evaluation(study, MODEL)
+    run_jobs()
+    assert study.evaluations.get().matches == {"Zyx": ["dhole", "banjo"], "dhole": []}
+    correct_match(study.evaluations.get(), "Zyx", "koto")
+    assert "has no class “koto”" in run_next_job().error
 
 
 def test_the_command_labels_with_folder_names_and_skips_a_bad_file(pictures, tmp_path, capsys):

@@ -22,14 +22,19 @@ SCENES = {
 }
 
 
+def find_scene(image):
+    """Further images repeat the first two."""
+    return SCENES[f"{image.category.name}/{int(image.name[-5]) % 2}.jpg"]
+
+
 def find_concept(study, label):
     return next(c.id for c in study.require_tree() if c.label.lower() == label)
 
 
-def make_walk_draft(team, *, regions=True, **plan):
-    dataset = make_dataset(team, categories=("guitar", "koto"), images=2)
+def make_walk_draft(team, *, regions=True, images=2, **plan):
+    dataset = make_dataset(team, categories=("guitar", "koto"), images=images)
     marked = [
-        MarkedImage(image, [Mark(shape) for shape in SCENES[image.name]])
+        MarkedImage(image, [Mark(shape) for shape in find_scene(image)])
         for image in dataset.images.all()
     ]
     region_set = create_region_set(dataset, "Boxes", marked) if regions else None
@@ -54,7 +59,7 @@ def answer_question(page, key):
 
 def answer_walks(study):
     def truth(item):
-        return find_concept(study, SCENES[item.image.name][item.region.shape])
+        return find_concept(study, find_scene(item.image)[item.region.shape])
 
     for population in study.populations.all():
         simulate_walkers(population, population.slots.count(), truth, hard={})

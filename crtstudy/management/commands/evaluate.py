@@ -7,22 +7,32 @@ from inference.availability import DEFAULT_MODEL
 
 
 class Command(ProductCommand):
-    help = "Run a pretrained model over a folder of category folders, and write its predictions."
+    help = "Run a model over a folder of category folders, and write its predictions."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("images", type=Path, metavar="IMAGES", help="a folder of category folders")
-        add("--model", default=DEFAULT_MODEL, metavar="NAME", help="a timm model (%(default)s)")
+        add(
+            "--model",
+            default=DEFAULT_MODEL,
+            metavar="NAME",
+            help="a timm model, or a folder that `train` wrote (%(default)s)",
+        )
         add("--out", type=Path, required=True, metavar="FILE", help="the predictions.csv to write")
+        add("--probabilities", type=Path, metavar="FILE", help="also write a probabilities.csv")
+        add("--exact", action="store_true", help="compute in fp32 throughout, which is slower")
 
     def handle(self, *, images: Path, model: str, out: Path, **options: Any) -> None:
         from annotation.spreadsheets.writing import format_csv
-        from inference.folders import COLUMNS, evaluate_folder
+        from inference.folders import COLUMNS, PROBABILITY_COLUMNS, evaluate_folder
 
-        out.parent.mkdir(parents=True, exist_ok=True)
+        for path in filter(None, (out, options["probabilities"])):
+            path.parent.mkdir(parents=True, exist_ok=True)
         self.say_step("Loading the model")
-        found = evaluate_folder(images, model)
+        found = evaluate_folder(images, model, exact=options["exact"])
         out.write_text(format_csv(COLUMNS, found.rows), encoding="utf-8")
+        if path := options["probabilities"]:
+            path.write_text(format_csv(PROBABILITY_COLUMNS, found.probabilities), encoding="utf-8")
         for warning in found.warnings:
             self.stderr.write(warning, style_func=str)
         self.say(f"Wrote {len(found.rows)} predictions to {out}; {found.right} match their folder.")

@@ -1,0 +1,69 @@
+"""What the commands that train share: their options, and running an experiment to its end."""
+
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable
+from typing import Any
+
+from django.core.management import call_command
+
+from annotation.studies.models import LabelSet
+from inference.availability import ModelError
+from inference.keeping import cancel_experiment, list_experiment_jobs
+from inference.models import Experiment
+from inference.outcomes import Score
+from inference.recipes import RECIPES, Training
+from jobs.models import OPEN_STATES
+from jobs.queueing import sweep_jobs
+from jobs.running import run_job
+
+OPTIONS = ("recipe", "epochs", "rate", "batch", "side", "seed", "from_scratch")
+
+
+def add_training_options(parser: ArgumentParser, recipe: str) -> None:
+    add = parser.add_argument
+    add("--recipe", choices=list(RECIPES), default=recipe, help="(default: %(default)s)")
+    add("--epochs", type=int, metavar="N", help="(default: the recipe's)")
+    add("--rate", type=float, metavar="R", help="the learning rate (default: the recipe's)")
+    add("--batch", type=int, default=Training.batch, metavar="N", help="(default: %(default)s)")
+    add("--side", type=int, metavar="PIXELS", help="of the pictures (default: the network's)")
+    add("--seed", type=int, default=0, metavar="N", help="it also decides the split (default: 0)")
+    add("--from-scratch", action="store_true", help="ignore pretrained weights")
+
+
+def read_training(network: str, options: dict[str, Any]) -> Training:
+    return Training(network, **{name: options[name] for name in OPTIONS})
+
+
+def find_labels(study: int, population: str = "") -> LabelSet:
+    call_command("migrate", interactive=False, verbosity=0)
+    found = LabelSet.objects.filter(study=study, population=population, variant="")
+    if latest := found.order_by("-version").first():
+        return latest
+    whose = f" for “{population}”" if population else ""
+    raise ModelError(f"No study {study} has a result{whose}. A study's number is in its address.")
+
+
+def run_experiment(experiment: Experiment, say: Callable[[str], None]) -> list[str]:
+    """Do its jobs here, sharing them with any workers that run. Returns what went wrong."""
+    jobs = list_experiment_jobs(experiment)
+    total = jobs.count()
+    try:
+        while waiting := list(jobs.filter(state__in=OPEN_STATES)):
+            if job := next((job for job in waiting if job.state == job.State.QUEUED), None):
+                say(f"{total - len(waiting) + 1} of {total}: {job}")
+                run_job(job.pk, job.attempt)
+            else:
+                time.sleep(1)
+                sweep_jobs()
+    except KeyboardInterrupt:
+        cancel_experiment(experiment)
+        raise ModelError("Interrupted. The study's Models page can resume it.") from None
+    return sorted({job.error or "It was cancelled." for job in jobs.all() if job.is_stopped})
+
+
+def format_score(score: Score) -> str:
+    return (
+        f"{score.title}: {score.accuracy:.1%} ({score.right} of {score.total}; 95% interval "
+        f"{score.low:.1%} to {score.high:.1%})"
+    )

@@ -1,0 +1,94 @@
+"""A saved model's config.json, in timm's layout. Someone else may have written it."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from inference.availability import ModelError
+
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+MAX_CONFIG_BYTES = 20 * 10**6
+SIDES = range(32, 1025)
+# Others, such as `checkpoint_path`, would have timm open any file, as a pickle.
+ARGUMENTS = ("img_size", "global_pool", "output_stride")
+
+
+@dataclass(frozen=True)
+class Config:
+    """`concepts` has the labels' WordNet ids, and `seen` the digests of its training files."""
+
+    architecture: str
+    labels: list[str] = field(default_factory=list)
+    preprocessing: dict[str, Any] = field(default_factory=dict)
+    arguments: dict[str, Any] = field(default_factory=dict)
+    concepts: list[str] = field(default_factory=list)
+    seen: list[str] = field(default_factory=list)
+    simulated: bool = False
+
+
+def format_config(config: Config, **for_timm: Any) -> bytes:
+    """`for_timm` joins the preprocessing, for timm's own loader."""
+    counted = {"num_classes": len(config.labels)} if config.labels else {}
+    written = {
+        "architecture": config.architecture,
+        **counted,
+        "label_names": config.labels,
+        "model_args": config.arguments,
+        "pretrained_cfg": config.preprocessing | for_timm,
+        "crtstudy": {
+            "simulated": config.simulated,
+            "concepts": config.concepts,
+            "seen": config.seen,
+        },
+    }
+    return json.dumps(written, indent=2).encode()
+
+
+def read_config(content: bytes) -> Config:
+    try:
+        given = json.loads(content)
+        timms, ours = given.get("pretrained_cfg", given), given.get("crtstudy", {})
+        labels = given.get("label_names") or timms.get("label_names") or []
+        if isinstance(labels, dict):
+            labels = [labels[str(index)] for index in range(len(labels))]
+        arguments = given.get("model_args") or {}
+        config = Config(
+            _read_texts([given["architecture"]])[0],
+            _read_texts(labels),
+            _read_preprocessing(timms),
+            {name: arguments[name] for name in ARGUMENTS if name in arguments},
+            _read_texts(ours.get("concepts", [])),
+            _read_texts(ours.get("seen", [])),
+            bool(ours.get("simulated")),
+        )
+        if len(config.concepts) not in (0, len(config.labels)):
+            raise ValueError("each label needs one concept")
+        if any(len(concept) > 9 for concept in config.concepts):
+            raise ValueError("a concept is a WordNet id")
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:100]
+        raise ModelError(f"{CONFIG} is not a timm model's config: {reason}.") from None
+    return config
+
+
+def _read_texts(texts: Any) -> list[str]:
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ValueError("names must be text")
+    return [text.replace("\0", "").encode(errors="replace").decode() for text in texts]
+
+
+def _read_preprocessing(given: dict[str, Any]) -> dict[str, Any]:
+    checks = {
+        "input_size": lambda v: len(v) == 3 and v[0] == 3 and all(side in SIDES for side in v[1:]),
+        "mean": lambda v: len(v) == 3 and all(map(math.isfinite, v)),
+        "std": lambda v: len(v) == 3 and all(0 < value < math.inf for value in v),
+        "crop_pct": lambda v: 0.25 <= v <= 2,
+        "crop_mode": lambda v: v in ("center", "squash", "border"),
+        "interpolation": lambda v: v in ("nearest", "bilinear", "bicubic", "lanczos"),
+    }
+    found = {key: given[key] for key in checks if given.get(key) is not None}
+    for key, value in found.items():
+        if not checks[key](value):
+            raise ValueError(f"{key} can't be {value}")
+    return found

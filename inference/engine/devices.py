@@ -1,0 +1,52 @@
+"""The device that models run on, and the arithmetic that is quickest there."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import torch
+
+PRECISIONS = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
+
+
+def choose_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def choose_precision(device: torch.device, *, training: bool = False) -> torch.dtype:
+    """Reduced only where the hardware has it, since emulating it is slower than fp32.
+
+    Training never takes fp16, whose small gradients would vanish.
+    """
+    if device.type == "cpu":
+        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+        return torch.bfloat16 if native else torch.float32
+    generation = torch.cuda.get_device_capability(device)[0] if device.type == "cuda" else 0
+    if training:
+        return torch.bfloat16 if generation >= 8 else torch.float32
+    return torch.float16 if generation >= 7 or device.type == "mps" else torch.float32
+
+
+@contextmanager
+def computing(device: torch.device, precision: torch.dtype) -> Iterator[None]:
+    with ExitStack() as modes:
+        if precision != torch.float32:
+            modes.enter_context(torch.autocast(device.type, precision))
+        elif device.type == "cuda":
+            # By default cuDNN rounds fp32 convolutions to TF32.
+            modes.enter_context(torch.backends.cudnn.flags(enabled=True, allow_tf32=False))
+        yield
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has a type for it. The CPU and MPS raise a RuntimeError that says so."""
+    signs = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, (MemoryError, torch.OutOfMemoryError)) or any(
+        sign in str(error).lower() for sign in signs
+    )
+
+
+def release_memory(device: torch.device) -> None:
+    if device.type != "cpu":
+        getattr(torch, device.type).empty_cache()

@@ -1,0 +1,154 @@
+"""A model with its own preprocessing, on the best device at hand."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import timm
+import torch
+from torch import Tensor
+
+from inference.availability import ModelError
+from inference.engine.decoding import Decoder, decode_on_host, race_decoders
+from inference.engine.devices import (
+    PRECISIONS,
+    choose_device,
+    choose_precision,
+    computing,
+    is_out_of_memory,
+    release_memory,
+)
+from inference.engine.feeding import Batch
+from inference.engine.streamlining import streamline
+from inference.matching import ModelClass
+from inference.sources import Source
+
+# A CPU is quickest while a batch fits its caches.
+BATCH_SIZES = {"cpu": 8, "mps": 32, "cuda": 64}
+RACE_PICTURES = 256
+# Between the logits of the two leading classes. Rounding could decide a closer race.
+CLOSE_CALL = 0.2
+
+
+class Network:
+    """`seen` has the digests of the files that it is known to have been trained on."""
+
+    def __init__(
+        self,
+        name: str,
+        model: torch.nn.Module,
+        classes: Sequence[ModelClass],
+        seen: frozenset[str] = frozenset(),
+        device: torch.device | None = None,
+    ) -> None:
+        self.name, self.classes, self.seen = name, classes, seen
+        self.device = device or choose_device()
+        # MPS has its own layout, and some of its backward passes refuse this one.
+        self._layout = torch.channels_last if self.device.type != "mps" else torch.contiguous_format
+        self.model = model.eval().to(self.device, memory_format=self._layout)
+        self.batch_size = BATCH_SIZES[self.device.type]
+        self.preprocessing = timm.data.resolve_model_data_config(model)
+        # Pictures stay bytes until they are on the device, which is a quarter as much to copy.
+        self.prepare = timm.data.create_transform(**self.preprocessing, normalize=False)
+        self._mean, self._std = (
+            torch.tensor(self.preprocessing[key], device=self.device).view(-1, 1, 1)
+            for key in ("mean", "std")
+        )
+        self.precision = choose_precision(self.device)
+        self._decoder: Decoder | None = None
+
+    @cached_property
+    def quick(self) -> torch.nn.Module:
+        """Made on first use. A training, whose weights change, only asks for exact answers."""
+        shape, noise = (1, *self.preprocessing["input_size"]), torch.Generator().manual_seed(0)
+        probe = torch.randint(256, shape, generator=noise, dtype=torch.uint8)
+        return streamline(self.model, self.normalise(probe), self.precision)
+
+    def name_precision(self, exact: bool) -> str:
+        return PRECISIONS[torch.float32 if exact else self.precision]
+
+    def check(self) -> None:
+        """Weights can fit a network that still can't run on what its config asks for."""
+        try:
+            with torch.inference_mode():
+                blank = torch.zeros(1, *self.preprocessing["input_size"], dtype=torch.uint8)
+                self.find_probabilities(blank, exact=True)
+        except (RuntimeError, AssertionError, ValueError) as error:
+            raise ModelError(f"{self.name} can't run as configured: {str(error)[:200]}") from None
+
+    def normalise(self, pixels: Tensor) -> Tensor:
+        pixels = pixels.to(self.device, non_blocking=self.device.type == "cuda")
+        scaled = pixels.contiguous(memory_format=self._layout).float().div_(255)
+        return scaled.sub_(self._mean).div_(self._std)
+
+    def classify(self, sources: Sequence[Source], *, exact: bool = False) -> Iterator[Batch]:
+        """The probability of each class, as arrays with one row for each readable picture."""
+        compute = partial(self.find_probabilities, exact=exact)
+        decoder = decode_on_host if exact else self._choose_decoder(sources, compute)
+        return self._run(compute, decoder, sources)
+
+    def embed(self, sources: Sequence[Source]) -> Iterator[Batch]:
+        """What the last layer is given, in fp32."""
+
+        def compute(pixels: Tensor) -> Tensor:
+            with computing(self.device, torch.float32):
+                features = self.model.forward_features(self.normalise(pixels))
+                return self.model.forward_head(features, pre_logits=True).flatten(1)
+
+        return self._run(compute, decode_on_host, sources)
+
+    def find_probabilities(self, pixels: Tensor, exact: bool) -> Tensor:
+        inputs = self.normalise(pixels)
+        model, precision = (self.model, torch.float32) if exact else (self.quick, self.precision)
+        with computing(self.device, precision):
+            logits = model(inputs).float()
+        if precision != torch.float32:
+            first, second = logits.topk(2).values.unbind(1)
+            doubtful = (first - second < CLOSE_CALL) | ~logits.isfinite().all(1)
+            if doubtful.any():
+                with computing(self.device, torch.float32):
+                    logits[doubtful] = self.model(inputs[doubtful])
+        if not logits.isfinite().all():
+            raise ModelError(
+                f"{self.name} gives outputs that are not numbers. Its weights are damaged, or "
+                "its training diverged: try a lower learning rate."
+            )
+        return logits.softmax(1)
+
+    def _choose_decoder(
+        self, sources: Sequence[Source], compute: Callable[[Tensor], Tensor]
+    ) -> Decoder:
+        if self._decoder is None and self.device.type == "cuda" and len(sources) > RACE_PICTURES:
+            self._decoder = race_decoders(
+                sources[:RACE_PICTURES], lambda way, some: list(self._run(compute, way, some))
+            )
+        return self._decoder or decode_on_host
+
+    def _run(
+        self, compute: Callable[[Tensor], Tensor], decoder: Decoder, sources: Sequence[Source]
+    ) -> Iterator[Batch]:
+        for batch in decoder(sources, self.prepare, self.batch_size, self.device):
+            if batch.indices:
+                with torch.inference_mode():
+                    values = self._compute_in_parts(compute, batch.values)
+                batch = replace(batch, values=values.numpy())
+            yield batch
+
+    def _compute_in_parts(self, compute: Callable[[Tensor], Tensor], pixels: Tensor) -> Tensor:
+        while True:
+            try:
+                return torch.cat([compute(part).cpu() for part in pixels.split(self.batch_size)])
+            except (RuntimeError, MemoryError) as error:
+                self.batch_size = self.halve(min(self.batch_size, len(pixels)), error)
+            # Only here has the error let go of the tensors in its traceback.
+            release_memory(self.device)
+
+    def halve(self, size: int, error: Exception) -> int:
+        """The number of pictures to try next, if a lack of memory is what went wrong."""
+        if not is_out_of_memory(error):
+            raise error
+        if size == 1:
+            raise ModelError(
+                f"{self.name} runs out of memory on a single picture. Choose a smaller model."
+            ) from error
+        return size // 2

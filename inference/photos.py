@@ -1,0 +1,60 @@
+"""Trying a trained model on one photo, beside what was said before. It has a queue of its own."""
+
+import io
+from dataclasses import asdict
+
+from django.core.files import File
+from django.db import transaction
+
+from annotation.datasets.pictures import FULL_SIDE, PictureError, encode_picture, open_picture
+from inference.availability import ModelError
+from inference.models import Photo, SavedModel
+from inference.opening import open_pretrained, open_saved
+from inference.recipes import Training
+from inference.sources import Source
+from jobs.queueing import list_jobs, start_job
+from jobs.running import Attempt
+
+MAX_BYTES = 30 * 10**6
+PHOTOS_KEPT = 6
+
+
+def start_photo(saved: SavedModel, file: File | None) -> Photo:
+    if not saved.folder:
+        raise ModelError("This model can be tried once it is ready.")
+    if file is None or file.size > MAX_BYTES:
+        raise ModelError(f"Choose a photo of at most {MAX_BYTES // 10**6} MB.")
+    try:
+        content = encode_picture(open_picture(io.BytesIO(file.read())), FULL_SIDE)
+    except PictureError as error:
+        raise ModelError(f"This file is {error}. Choose another.") from None
+    with transaction.atomic():
+        photo = saved.photos.create(content=content)
+        old = list(saved.photos.values_list("pk", flat=True)[PHOTOS_KEPT:])
+        list_jobs(saved).filter(arguments__photo_id__in=old).delete()
+        saved.photos.filter(pk__in=old).delete()
+        start_job("answer_photo", saved, f"Try {saved} on a photo", photo_id=photo.pk)
+    return photo
+
+
+def answer_photo(attempt: Attempt, photo_id: int) -> None:
+    photo = Photo.objects.get(pk=photo_id)
+    saved = photo.model
+    attempt.report("Loading the models")
+    networks = {"New answer": open_saved(saved)}
+    twins = SavedModel.objects.filter(experiment=saved.experiment_id, old_labels=True)
+    if saved.experiment_id and (twin := twins.exclude(pk=saved.pk).exclude(folder="").first()):
+        networks = {"Trained on the old labels": open_saved(twin), **networks}
+    training = Training(**saved.training) if saved.training else None
+    if training and training.pretrained and (base := open_pretrained(training.network)).classes:
+        networks = {"Old answer": base, **networks}
+    from inference.engine.heat_maps import draw_heat_map
+
+    source = Source("photo", lambda: bytes(photo.content))
+    photo.answers = [
+        {"title": title, "model": network.name, **asdict(draw_heat_map(network, source))}
+        for title, network in networks.items()
+    ]
+    photo.content = b""
+    with attempt.finishing():
+        photo.save(update_fields=["answers", "content"])

@@ -1,0 +1,54 @@
+"""A picture for a model to look at, wherever it is kept."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PIL.Image import Image as Picture
+
+from annotation.datasets.models import Image
+from annotation.datasets.packing import read_stored
+from annotation.datasets.pictures import PictureError, open_picture
+from annotation.regions.models import Region
+from annotation.regions.pictures import crop_region
+
+# Enough of a SHA-256 to tell apart the files of any dataset.
+DIGEST_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class Source:
+    """It is read in another thread, so neither function may touch the database."""
+
+    name: str
+    read: Callable[[], bytes]
+    crop: Callable[[Picture], Picture] | None = None
+
+    def open(self) -> Picture:
+        picture = open_picture(io.BytesIO(self.read()))
+        return self.crop(picture) if self.crop else picture
+
+
+def find_source(image: Image, region: Region | None = None) -> Source:
+    read = partial(_read_image, image.file.name or "")
+    if region is None:
+        return Source(image.name, read)
+    region.image = image
+    return Source(f"{image.name}, {region}", read, partial(crop_region, region))
+
+
+def _read_image(path: str) -> bytes:
+    try:
+        return read_stored(path)
+    except FileNotFoundError:
+        raise PictureError("its file is missing") from None
+
+
+def find_digest(source: Source) -> str:
+    """What an import records for this file; empty for one that can't be read."""
+    try:
+        return hashlib.sha256(source.read()).hexdigest()[:DIGEST_LENGTH]
+    except PictureError:
+        return ""

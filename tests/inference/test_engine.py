@@ -1,0 +1,189 @@
+import io
+import threading
+
+import numpy as np
+import pytest
+import timm
+import torch
+import torchvision
+from PIL import Image
+from torch import nn
+
+from inference.availability import VTELOS_NETWORKS, ModelError
+from inference.engine import network as networks
+from inference.engine.decoding import decode_on_device, decode_on_host
+from inference.engine.feeding import divide, feed
+from inference.engine.heat_maps import find_heat
+from inference.engine.loading import create_model, resolve_name
+from inference.engine.network import Network
+from inference.engine.streamlining import streamline
+from inference.engine.trainer import Trainer
+from inference.lessons import Example, Lesson
+from inference.matching import ModelClass
+from inference.opening import open_pretrained
+from inference.recipes import Training
+from inference.sources import Source
+from tests.support.networks import MODEL, list_swatches
+from tests.support.studies import picture_bytes
+
+CPU = torch.device("cpu")
+SOURCES = [Source(name, lambda c=content: c) for name, content in list_swatches(3).items()]
+CLASSES = [ModelClass("", (name,)) for name in "ab"]
+
+
+def make_network(name="test_resnet", side=80):
+    torch.manual_seed(0)
+    overlay = {"input_size": (3, side, side)}
+    model = create_model(name, pretrained=False, num_classes=2, pretrained_cfg_overlay=overlay)
+    return Network(name, model, CLASSES, device=CPU)
+
+
+def classify(network, **options):
+    return np.concatenate([batch.values for batch in network.classify(SOURCES, **options)])
+
+
+def limit_memory(network, pictures):
+    def check(model, inputs):
+        if len(inputs[0]) > pictures:
+            raise torch.OutOfMemoryError
+
+    network.model.register_forward_pre_hook(check)
+
+
+def make_trainer(network, recipe="crt", count=4):
+    examples = [Example(s, s.name, "", "ab"[i % 2]) for i, s in enumerate(SOURCES[:count])]
+    training = Training(network.name, recipe, from_scratch=True)
+    return Trainer(network, Lesson(examples, examples[:1], {}, ""), training)
+
+
+def test_later_batches_are_decoded_while_the_model_has_the_first_but_not_all_of_them():
+    third, loaded = threading.Event(), []
+
+    def load(index):
+        loaded.append(index)
+        if index == 5:
+            third.set()
+        return index
+
+    batches = feed(divide(100, 2), load, list)
+    assert next(batches).values == [0, 1]
+    assert third.wait(60)
+    assert max(loaded) < 10
+    assert [index for batch in batches for index in batch.values] == list(range(2, 100))
+
+
+def test_a_batch_is_halved_until_it_fits_and_the_answers_stay():
+    network = make_network()
+    expected = classify(network, exact=True)
+    limit_memory(network, 3)
+    assert classify(network, exact=True) == pytest.approx(expected, abs=1e-5)
+    assert network.batch_size == 2
+    limit_memory(network, 0)
+    with pytest.raises(ModelError, match="out of memory on a single picture"):
+        classify(network)
+
+
+def test_a_training_step_that_does_not_fit_is_taken_in_parts():
+    whole, halved = make_network("test_nfnet"), make_network("test_nfnet")
+    limit_memory(halved, 2)
+    for network in (whole, halved):
+        make_trainer(network).run_epoch(0, lambda *progress: None)
+    before = make_network("test_nfnet").model.get_classifier().weight
+    steps = [network.model.get_classifier().weight - before for network in (whole, halved)]
+    assert (steps[0] - steps[1]).norm() < 0.02 * steps[0].norm()
+
+
+@pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet"])
+def test_batch_norms_are_folded_away_and_the_logits_stay(name):
+    model = make_network(name).model
+    for layer in model.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.running_mean.normal_(0, 0.1)
+            layer.weight.data.uniform_(0.5, 1.5)
+    quick = streamline(model, torch.randn(1, 3, 80, 80), torch.float32)
+    assert not any(isinstance(layer, nn.BatchNorm2d) for layer in quick.modules())
+    assert torch.allclose(quick(inputs := torch.randn(2, 3, 80, 80)), model(inputs), atol=1e-4)
+
+
+def test_a_convolution_whose_output_is_read_twice_is_not_folded():
+    class Fork(nn.Sequential):
+        def forward(self, x):
+            return (y := self[0](x)) + self[1](y)
+
+    model = Fork(nn.Conv2d(3, 4, 1), nn.BatchNorm2d(4)).eval()
+    model[1].running_mean.fill_(1)
+    quick = streamline(model, inputs := torch.randn(1, 3, 4, 4), torch.float32)
+    assert torch.equal(quick(inputs), model(inputs))
+
+
+def test_reduced_precision_is_used_and_close_calls_are_settled_in_fp32(monkeypatch):
+    monkeypatch.setattr(networks, "choose_precision", lambda device: torch.bfloat16)
+    network = make_network()
+    exact = classify(network, exact=True)
+    monkeypatch.setattr(networks, "CLOSE_CALL", 0)
+    assert 1e-5 < np.abs(classify(network) - exact).max() < 0.02
+    monkeypatch.setattr(networks, "CLOSE_CALL", 100)
+    assert np.abs(classify(network) - exact).max() < 1e-6
+
+
+def test_torchs_decoder_gives_pillows_pixels_and_leaves_it_the_rest():
+    """On the CPU here; a GPU takes the same path with its own decoder."""
+    jpeg = picture_bytes(1, (120, 90))
+    files = [jpeg, jpeg[:300] + b"\xff\xd9", picture_bytes(2, kind="PNG"), b"text", jpeg]
+    sources = [Source(str(i), lambda c=content: c) for i, content in enumerate(files)]
+    prepare = make_network().prepare
+    ours, pillows = (
+        list(way(sources, prepare, 2, CPU)) for way in (decode_on_device, decode_on_host)
+    )
+    assert [batch.indices for batch in ours] == [[0], [2], [4]]
+    for one, other in zip(ours, pillows, strict=True):
+        assert one.problems == other.problems
+        assert (one.values.int() - other.values.int()).abs().max() <= 2
+
+
+@pytest.mark.parametrize("name", VTELOS_NETWORKS)
+def test_each_network_of_the_vtelos_paper_takes_a_training_step(name):
+    network = make_network(resolve_name(name, pretrained=False))
+    first, last = next(network.model.parameters()), network.model.get_classifier().weight
+    before = last.detach().clone()
+    epoch = make_trainer(network, count=2).run_epoch(0, lambda *progress: None)
+    assert np.isfinite(epoch.loss)
+    assert first.grad.abs().sum() > 0
+    assert not torch.equal(last, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("alexnet", {}), ("googlenet", {"transform_input": True, "init_weights": False})],
+)
+def test_torchvisions_weights_give_torchvisions_answers(name, options):
+    """Random weights, in the layout of the published file."""
+    theirs = torchvision.models.get_model(name, **options).eval()
+    overlay = {"state_dict": theirs.state_dict()}
+    ours = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay).eval()
+    with torch.no_grad():
+        expected = theirs(inputs := torch.randn(1, 3, 96, 96))
+        assert torch.equal(ours(inputs), expected)
+        assert torch.equal(ours.forward_head(ours.forward_features(inputs)), expected)
+
+
+@pytest.mark.parametrize("left", [0, 112])
+def test_the_heat_lies_on_the_object(left):
+    from crtstudy.demo.pictures import draw_instrument
+
+    picture, banjo = Image.new("RGB", (224, 224), "white"), draw_instrument("banjo", 1)
+    banjo.thumbnail((112, 112))
+    picture.paste(banjo, (left, 56), banjo)
+    picture.save(encoded := io.BytesIO(), "PNG")
+    network = open_pretrained(MODEL)
+    _, heat = find_heat(network, network.prepare(Source("", encoded.getvalue).open()))
+    assert (heat[:, 4:].sum() > 3 * heat[:, :3].sum()) == bool(left)
+    assert (heat[:, :3].sum() > 3 * heat[:, 4:].sum()) != bool(left)
+
+
+@pytest.mark.parametrize("name", ["test_vit", "test_convnext"])
+def test_other_kinds_of_network_have_heat_maps_too(name):
+    network = make_network(name, side=160)
+    noise = torch.randint(256, (3, 160, 160), dtype=torch.uint8)
+    _, heat = find_heat(network, noise)
+    assert heat.shape in ((5, 5), (10, 10))

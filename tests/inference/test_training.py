@@ -1,0 +1,182 @@
+"""With ResNet-18's real weights, where a training starts from any."""
+
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+from scipy.stats import binomtest
+
+from accounts.errors import UserError
+from annotation.datasets.packing import read_stored
+from inference.evaluating import start_evaluation
+from inference.folder_training import FolderKeeper, train_on_folder
+from inference.keeping import delete_model
+from inference.lessons import choose_held_out
+from inference.opening import open_saved
+from inference.outcomes import Outcome, compare_hits
+from inference.recipes import Training
+from inference.sources import Source
+from inference.training import JobKeeper, start_training
+from jobs.models import Job
+from jobs.queueing import cancel_job, retry_job
+from tests.support.jobs import run_jobs, run_next_job
+from tests.support.networks import MODEL, QUICK, TINY, list_swatches, make_transform, unpack_model
+from tests.support.regions import store_files
+from tests.support.shared import DATA
+
+
+def train(labels, training):
+    saved = start_training(labels, training)
+    run_jobs()
+    saved.refresh_from_db()
+    return saved
+
+
+@pytest.fixture
+def swatches(tmp_path):
+    for name, content in list_swatches().items():
+        (path := tmp_path / "swatches" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    return tmp_path / "swatches"
+
+
+def test_the_recipes_have_the_papers_rates():
+    crt, vtelos = Training(MODEL, "crt"), Training(MODEL, "vtelos")
+    rates = [crt.find_rate(epoch) for epoch in (0, 9, 10, crt.total_epochs - 1)]
+    assert rates == pytest.approx([1e-3, 1e-3, 7.5e-4, 1e-3 * 0.75**5])
+    assert {vtelos.find_rate(epoch) for epoch in range(30)} == {2e-4}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"epochs": 0}, "epochs must be from 1"),
+        ({"rate": float("nan")}, "learning rate must be"),
+        ({"recipe": "mine"}, "Choose a recipe"),
+        ({"network": "zfnet"}, "all of zfnet must be trained"),
+    ],
+)
+def test_impossible_settings_are_refused(settings, message):
+    with pytest.raises(UserError, match=message):
+        Training(**{"network": MODEL} | settings)
+
+
+def test_a_fifth_of_each_category_is_held_out_whatever_the_order():
+    files = [(f"{name}{i}", name) for name, n in (("a", 20), ("b", 2), ("c", 1)) for i in range(n)]
+    held_out = choose_held_out(files, 0)
+    assert sorted(digest[0] for digest in held_out) == list("aaaab")
+    assert held_out == choose_held_out(reversed(files), 0) != choose_held_out(files, 1)
+
+
+def test_intervals_and_tests_equal_scipys():
+    first = {str(i): i < 17 for i in range(20)}
+    second = {str(i): 9 <= i < 18 for i in range(20)}
+    score = Outcome({"trained": first}, {"trained": 20}, 0, 0, False, [], [], "", "").score(
+        "trained"
+    )
+    assert (score.low, score.high) == pytest.approx(
+        binomtest(17, 20).proportion_ci(method="wilson")
+    )
+    assert compare_hits(first, second).p == pytest.approx(binomtest(1, 10).pvalue)
+
+
+@pytest.mark.django_db
+def test_a_cancelled_training_resumes_to_the_weights_of_an_unbroken_one(monkeypatch):
+    dataset, training = store_files(list_swatches()), replace(TINY, epochs=3, batch=4)
+    unbroken = train(dataset, training)
+    keep, steps = JobKeeper.keep, []
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            JobKeeper, "keep", lambda *given: (keep(*given), cancel_job(Job.objects.first()))
+        )
+        broken = start_training(dataset, training)
+        job = run_next_job()
+    broken.refresh_from_db()
+    assert (job.state, len(broken.history), broken.folder) == ("cancelled", 1, "")
+    checkpoint = broken.checkpoint
+    monkeypatch.setattr(JobKeeper, "report", lambda keeper, step, *rest: steps.append(step))
+    retry_job(job)
+    run_jobs()
+    broken.refresh_from_db()
+    assert "Epoch 1 of 3" not in steps and "Epoch 2 of 3" in steps
+    assert broken.history == unbroken.history
+    assert len({read_stored(f"{m.folder}/model.safetensors") for m in (broken, unbroken)}) == 1
+    assert not default_storage.exists(checkpoint)
+
+
+@pytest.mark.django_db
+def test_a_downloaded_model_gives_the_same_answers_without_the_project(tmp_path, swatches):
+    """The five lines of its card, as they stand, in a Python that can't import crtstudy."""
+    saved = train(make_transform(), QUICK)
+    folder = unpack_model(saved, tmp_path)
+    card = (folder / "README.md").read_text()
+    lines = re.search(r"```python\n(.*)\n```", card, re.DOTALL)[1]
+    photos = sorted(swatches.glob("*/*-0.png"))
+    (folder / "photo.jpg").write_bytes(photos[0].read_bytes())
+    more = "\nfor path in sys.argv[1:]: print(*model(prepare(PIL.Image.open(path))[None]).softmax(1)[0].tolist())"  # noqa: E501
+    script = f"import sys; sys.modules.update(inference=None, crtstudy=None)\n{lines}{more}"
+    said, *rows = subprocess.check_output(
+        [sys.executable, "-c", script, *photos], cwd=folder, text=True
+    ).splitlines()
+    (ours,) = open_saved(saved).classify([Source("", p.read_bytes) for p in photos], exact=True)
+    assert (said, len(lines.splitlines())) == ("blue", 5)
+    assert [float(p) for row in rows for p in row.split()] == pytest.approx(
+        ours.values.flatten(), abs=1e-5
+    )
+    assert "Simulated people gave the labels" in card and "simulated" in saved.name
+
+
+@pytest.mark.django_db
+def test_a_trained_model_is_scored_only_on_images_that_it_never_saw(
+    django_capture_on_commit_callbacks,
+):
+    study = make_transform(unseen=0).study
+    damaged = study.images.get(name="dhole/red-0.png")
+    default_storage.delete(damaged.file.name)
+    saved = train(study.dataset, QUICK)
+    assert saved.outcome["skipped"] == ["dhole/red-0.png: its file is missing"]
+    start_evaluation(study, saved.name)
+    run_jobs()
+    evaluation = study.evaluations.get()
+    assert evaluation.model == f"{saved} (held-out images only)"
+    scored = evaluation.predictions.values_list("image__name", flat=True)
+    assert set(scored) == set(saved.outcome["hits"]["trained"])
+    assert all(p.category == p.image.category for p in evaluation.predictions.all())
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_model(saved)
+    assert not default_storage.exists(f"{saved.folder}/model.safetensors")
+    assert study.evaluations.exists()
+
+
+def test_the_command_goes_on_after_ctrl_c_and_its_model_can_be_evaluated(
+    swatches, tmp_path, monkeypatch, capsys
+):
+    out, keep = tmp_path / "model", FolderKeeper.keep
+    command = ("train", swatches, "--out", out, "--model", MODEL, "--side", 80)
+
+    def interrupt(*given):
+        keep(*given)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(CommandError, match="Interrupted"):
+        patch.setattr(FolderKeeper, "keep", interrupt)
+        call_command(*command)
+    with pytest.raises(CommandError, match="other pictures or settings"):
+        call_command(*command, "--seed", 1)
+    call_command(*command)
+    call_command("evaluate", swatches, "--model", out, "--out", tmp_path / "predictions.csv")
+    said = capsys.readouterr()
+    assert "Going on after epoch 1" in said.err and "Left out 12 images" in said.err
+    assert "This model: 100.0% (3 of 3" in said.out and "3 match their folder" in said.out
+
+
+@pytest.mark.realdata
+def test_resnet18_trained_on_real_photos_beats_the_pretrained_one_on_held_out_ones(tmp_path):
+    outcome = train_on_folder(DATA / "photos/grocery", tmp_path, Training(MODEL), print)
+    trained, pretrained = outcome.score("trained"), outcome.score("pretrained")
+    assert (outcome.training, trained.total, pretrained.total) == (130, 30, 30)
+    assert trained.right > pretrained.right

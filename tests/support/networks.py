@@ -1,0 +1,68 @@
+"""Small trainings, on pictures that any network can tell apart."""
+
+import io
+import random
+import zipfile
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from PIL import Image as Picture
+
+from annotation.datasets.packing import stream_zip
+from annotation.studies.models import Label, LabelSet
+from inference.keeping import pack_model
+from inference.recipes import Training
+from tests.support.regions import store_files
+from tests.support.studies import make_running_study
+
+MODEL = "resnet18.a1_in1k"
+QUICK = Training(MODEL, epochs=30, side=80)
+TINY = Training("test_resnet", "vtelos", epochs=1, side=80, from_scratch=True)
+COLOURS = {"red": (200, 30, 30), "green": (30, 170, 50), "blue": (30, 40, 210)}
+
+
+def paint_swatch(colour, number):
+    chance, encoded = random.Random(f"{colour}{number}"), io.BytesIO()
+    shade = tuple(channel + chance.randint(-20, 20) for channel in COLOURS[colour])
+    Picture.new("RGB", (96, 96), shade).save(encoded, "PNG")
+    return encoded.getvalue()
+
+
+def list_swatches(each=5):
+    """Red dholes, and boletes that are green or blue. A file's name says its colour."""
+    kinds = (("dhole", "red"), ("bolete", "green"), ("bolete", "blue"))
+    return {
+        f"{category}/{colour}-{number}.png": paint_swatch(colour, number)
+        for category, colour in kinds
+        for number in range(each)
+    }
+
+
+def name_colour(path):
+    return path.split("/")[-1].split("-")[0]
+
+
+def make_transform(team=None, seen=5, unseen=2):
+    """People called the first `seen` of each colour by it: a rename and a separation."""
+    study = make_running_study(store_files(list_swatches(seen + unseen), team))
+    labels = LabelSet.objects.create(study=study, version=1, simulated=True)
+    Label.objects.bulk_create(
+        Label(label_set=labels, image=image, text=name_colour(image.name))
+        for image in study.images.all()
+        if int(image.name[-5]) < seen
+    )
+    return labels
+
+
+def make_finished_work(study):
+    """The ids of a model and an experiment that have something to download, with no training."""
+    labels = study.label_sets.first()
+    experiment = labels.experiments.create(team=study.team, kind="extension", table="image\n")
+    default_storage.save("models/made/config.json", ContentFile(b"{}"))
+    saved = study.team.saved_models.create(name="Wildlife model", folder="models/made")
+    return saved.pk, experiment.pk
+
+
+def unpack_model(saved, folder):
+    zipfile.ZipFile(io.BytesIO(b"".join(stream_zip(pack_model(saved))))).extractall(folder)
+    return folder / saved.name
