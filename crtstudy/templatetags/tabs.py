@@ -28,7 +28,7 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
         ("recruiting", "Recruiting", "recruiting", not study.imported),
         ("participants", "Participants", "people", launched),
         ("pay", "Pay", "pay", launched and not study.imported),
-        ("models", "Models", "models", launched and crt),
+        ("models", "Models", "models", launched and (crt or study.kind == Study.Kind.WALK)),
         ("results", "Results", "results", launched and not localises),
         ("regions", "Objects", "regions", launched and localises),
         ("objects", "Objects", "objects", launched and study.kind == Study.Kind.WALK),

@@ -9,6 +9,7 @@ from annotation.hierarchy.instruments import create_example
 from annotation.hierarchy.models import Example
 from annotation.hierarchy.pictures import attach_examples
 from jobs.models import Job
+from tests.support.networks import make_finished_work
 from tests.support.regions import mark_images
 from tests.support.researching import make_analysed_study, make_researcher, read_text
 
@@ -25,6 +26,8 @@ OWN = {
     "dashboard:upload-study",
     "dashboard:jobs",
     "dashboard:new-pilot",
+    "dashboard:training",
+    "dashboard:upload-model",
     "dashboard:account",
     "dashboard:password",
     "dashboard:new-team",
@@ -63,6 +66,7 @@ def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):
     Example.objects.update(key=values["key"])
     values["person"] = study.populations.get().participants.first().pk
     values["team"] = team.pk
+    keys["models"], keys["experiments"] = make_finished_work(study)
     editor, _ = make_researcher("editor")
     Membership.objects.create(user=editor, team=team, role=Role.EDITOR)
     tokens = study.populations.get().participants.values_list("token", flat=True)

@@ -1,0 +1,1 @@
+"""Pages for running, training and re-targeting models."""

@@ -1,0 +1,30 @@
+"""The files of models and experiments, as the dashboard and the API both send them."""
+
+from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from accounts.events import record_event
+from accounts.models import User
+from crtstudy.downloads import CSV, name_download, send_zip
+from inference.ablation import format_ablation
+from inference.keeping import pack_model
+from inference.models import Experiment, SavedModel
+
+
+def send_model(user: User, saved: SavedModel) -> StreamingHttpResponse:
+    if not saved.folder:
+        raise Http404("This model has no weights to download.")
+    record_event(saved.team, user, "exported", f"the model {saved}")
+    return send_zip(f"{saved.name}.zip", pack_model(saved))
+
+
+def send_experiment_table(user: User, experiment: Experiment) -> HttpResponse:
+    """An ablation's figures so far, or an extension's labels."""
+    is_ablation, labels = experiment.kind == Experiment.Kind.ABLATION, experiment.label_set
+    if not (table := format_ablation(experiment) if is_ablation else experiment.table):
+        raise Http404("This experiment has no table.")
+    ending = f"-{'ablation' if is_ablation else 'labels'}{'-simulated' * labels.simulated}.csv"
+    name = name_download(labels.study, ending)
+    record_event(experiment.team, user, "exported", f"{name} of {labels.study}")
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(table, CSV, headers=headers)
