@@ -84,3 +84,16 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"{self.username} {self.action}: {self.text[:80]}"
+
+
+class Try(models.Model):
+    """A recent try at something that `accounts.throttling` limits."""
+
+    digest = models.CharField(max_length=40, db_index=True)
+    time = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        verbose_name_plural = "tries"
+
+    def __str__(self) -> str:
+        return f"try {self.pk}"

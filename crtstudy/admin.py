@@ -10,11 +10,13 @@ from django.http import HttpRequest
 from accounts.models import Event, Membership, Team, User
 from annotation.datasets.models import Dataset
 from annotation.studies.models import Study
+from crtstudy.dashboard.accounts.signing_in import SignInForm
 from jobs.models import Job
 
 
 class SuperuserSite(admin.AdminSite):
     site_header = site_title = "crtstudy administration"
+    login_form = SignInForm
 
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active and request.user.is_superuser

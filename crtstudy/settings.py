@@ -26,6 +26,19 @@ ALLOWED_HOSTS += env.list("CRTSTUDY_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # A participant's token is in the URL, so no other site may be told where they came from.
 SECURE_REFERRER_POLICY = "same-origin"
+# The sites that may show participants' pages in a frame. Nothing may frame the dashboard.
+FRAME_ANCESTORS = env.list("CRTSTUDY_FRAME_ANCESTORS", default=["https://*.mturk.com"])
+# gunicorn speaks plain HTTP, so an https address means that a proxy stands in front of it.
+HAS_TLS = urlsplit(PUBLIC_URL).scheme == "https"
+PROXIES = env.int("CRTSTUDY_PROXIES", int(HAS_TLS))
+if HAS_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# How many more people than a population has slots may come from one address in ten minutes.
+EXTRA_ARRIVALS = env.int("CRTSTUDY_EXTRA_ARRIVALS", 300)
 
 INSTALLED_APPS = [
     "crtstudy",
@@ -51,8 +64,10 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "crtstudy.health.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "crtstudy.policy.set_policy",
     "crtstudy.limits.refuse_large_uploads",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -187,12 +202,22 @@ CELERY_BEAT_SCHEDULE = {
     "refresh": {"task": "analysis.refresh", "schedule": 30, "options": {"expires": 30}},
 }
 
+# Celery's own handler would write tracebacks with their tokens in.
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "discreet": {
+            "class": "crtstudy.logs.DiscreetFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Its warnings repeat the path of each refused request, and with it a participant's token.
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        "gunicorn.error": {"handlers": ["console"], "propagate": False},
+        "gunicorn.access": {"handlers": ["console"], "propagate": False},
+    },
 }

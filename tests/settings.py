@@ -11,9 +11,12 @@ import platformdirs
 _home = tempfile.mkdtemp(prefix="crtstudy-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ["CRTSTUDY_HOME"] = _home
-# A researcher's own database and broker must never be what the tests write to.
+# A researcher's own database, broker and bucket must never be what the tests write to.
 os.environ["DATABASE_URL"] = os.environ.get("CRTSTUDY_TEST_DATABASE_URL", "")
 os.environ["CELERY_BROKER_URL"] = ""
+os.environ["CRTSTUDY_S3_BUCKET"] = ""
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ.pop("CRTSTUDY_PUBLIC_URL", None)
 # Playwright keeps an event loop in the tests' thread, which Django would take for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 

@@ -3,11 +3,13 @@
 import re
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.datastructures import MultiValueDict
 
+from accounts.throttling import count_try
 from annotation.recruitment.claims import has_room
 from annotation.recruitment.models import Identity, Participant, make_token
 from annotation.recruitment.platforms import read_platform
@@ -66,7 +68,7 @@ def greet(arrival: Participant) -> str:
 
 
 @transaction.atomic
-def enter(arrival: Participant, secret: str) -> Visit | None:
+def enter(arrival: Participant, secret: str, source: str = "") -> Visit | None:
     """Admit the person, or find them again. None if `greet` turns them away.
 
     The personal token follows from the browser's `secret`, so a second click and a return from
@@ -82,17 +84,26 @@ def enter(arrival: Participant, secret: str) -> Visit | None:
         return Visit(known, token) if token == known.token else make_lesser_visit(known)
     if greet(arrival) != "welcome":
         return None
+    _count_arrival(arrival.population, "enter", source)
     arrival.token = token
     arrival.save()
     Identity.objects.create(population=arrival.population, digest=digest, participant=arrival)
     return Visit(arrival, token)
 
 
-def enter_preview(population: Population) -> Visit:
+def enter_preview(population: Population, source: str = "") -> Visit:
+    _count_arrival(population, "preview", source)
     previews = Participant.with_previews.filter(role=Participant.Role.PREVIEW)
     previews.filter(population=population, created_at__lt=timezone.now() - PREVIEW_LIFE).delete()
     preview = previews.create(population=population, role=Participant.Role.PREVIEW)
     return Visit(preview, preview.token)
+
+
+def _count_arrival(population: Population, way: str, source: str) -> None:
+    """Refuse a flood from one `source`, though a class behind one address may fill every slot."""
+    if source:
+        limit = population.slots.count() + settings.EXTRA_ARRIVALS
+        count_try({f"{way} {population.pk} from {source}": limit})
 
 
 def _hash_id(arrival: Participant, study: Study) -> str:

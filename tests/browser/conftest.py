@@ -10,6 +10,10 @@ from tests.support.browser import LAPTOP, find_chromium
 
 PATIENCE_MS = 20_000
 expect.set_options(timeout=PATIENCE_MS)
+# Whatever the content security policy blocks fails the test, like any other error.
+REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) => {
+  throw new Error(`Content security policy: ${event.violatedDirective} ${event.blockedURI}`);
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +43,7 @@ def open_page(browser, expected_errors):
     def open_page(**options):
         context = browser.new_context(**(LAPTOP | options))
         context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(REPORT_VIOLATIONS)
         context.on("console", note)
         context.on("weberror", lambda thrown: errors.append(str(thrown.error)))
         contexts.append(context)

@@ -6,6 +6,7 @@ from django.utils import translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
+from accounts.throttling import TooManyTriesError, name_source
 from annotation.recruitment.entering import enter, enter_preview, read_arrival
 from annotation.recruitment.pages import Page, choose_entry_page, choose_preview_page
 from annotation.recruitment.starting import start
@@ -26,7 +27,10 @@ def show_entry(request: HttpRequest, key: str) -> HttpResponse:
             return show(request, Page("no_id"), status=400)
         if request.method != "POST":
             return show(request, choose_entry_page(arrival, request.get_full_path()))
-    visit = enter(arrival, request.POST.get("secret", ""))
+    try:
+        visit = enter(arrival, request.POST.get("secret", ""), name_source(request))
+    except TooManyTriesError:
+        return _put_off(request, population)
     if visit is None:
         return redirect(request.get_full_path())
     # Someone who belongs to another population has not read the consent text of their own.
@@ -43,8 +47,17 @@ def show_preview(request: HttpRequest, key: str) -> HttpResponse:
         return show_unknown_link(request)
     page = choose_preview_page(population, request.path)
     if request.method == "POST" and page.name == "welcome":
-        visit = enter_preview(population)
+        try:
+            visit = enter_preview(population, name_source(request))
+        except TooManyTriesError:
+            return _put_off(request, population)
         start(visit.participant, read_agreement(request))
         return redirect(visit.locate("page"))
     with translation.override(population.language):
         return show(request, page, status=409 if request.method == "POST" else 200)
+
+
+def _put_off(request: HttpRequest, population: Population) -> HttpResponse:
+    """The page's script keeps trying, so a real person gets in without doing anything."""
+    with translation.override(population.language):
+        return show(request, Page("not_open"), status=429)

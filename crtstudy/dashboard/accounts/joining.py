@@ -14,11 +14,13 @@ from django.shortcuts import redirect, render
 from accounts.first import DEMO_USER, opens_setup, save_first_account
 from accounts.models import User
 from accounts.teams import accept_invitation, find_invitation
+from crtstudy.dashboard.accounts.signing_in import SignInForm
 from crtstudy.dashboard.pages import read_form, submit
 
 
 class SignIn(LoginView):
     template_name = "dashboard/accounts/login.html"
+    form_class = SignInForm
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(**context, is_empty=not User.objects.exists())

@@ -16,7 +16,11 @@ from django.utils.http import urlsafe_base64_encode
 
 from accounts.access import EDITING_ROLES
 from accounts.models import User
+from accounts.throttling import TooManyTriesError, count_try, name_source
 from crtstudy.dashboard.pages import Request, page, read_form, submit
+
+MAILS_TO_AN_ADDRESS = 3
+MAILS_FROM_A_SOURCE = 50
 
 
 class AccountForm(forms.ModelForm):
@@ -72,6 +76,15 @@ class Forgotten(views.PasswordResetView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         if settings.SENDS_MAIL:
+            limits = {
+                f"mail to {form.cleaned_data['email'].casefold()}": MAILS_TO_AN_ADDRESS,
+                f"mail from {name_source(self.request)}": MAILS_FROM_A_SOURCE,
+            }
+            try:
+                count_try(limits)
+            except TooManyTriesError as error:
+                form.add_error(None, str(error))
+                return self.form_invalid(form)
             # Not the request's host, which whoever asks can choose where any host is allowed.
             site = urlsplit(settings.PUBLIC_URL)
             form.save(
