@@ -1,6 +1,12 @@
+import gc
 import os
 
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crtstudy.settings")
 application = get_wsgi_application()
+# Loads every view now, for the workers to share, and not while their first participants wait.
+reverse("participant:page", args=["token"])
+# All of that lives for good, and going through it would stall a worker at each full collection.
+gc.freeze()

@@ -3,18 +3,21 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import get_language
 
 from accounts.errors import UserError
+from annotation.recruitment import queries
 from annotation.recruitment.checks import has_failed_checks
 from annotation.recruitment.claims import end_participation, lock_population
 from annotation.recruitment.models import Answer, FinishedTask, Participant
 from annotation.studies.models import Item, Slot, Task
 from annotation.task_types import load_task_type
-from annotation.task_types.base import InvalidAnswerError, Value
+from annotation.task_types.base import InvalidAnswerError, TaskType, Value
 
 MAX_ANSWERS_AT_ONCE = 500
 MAX_SEQUENCE = 2**53
@@ -93,41 +96,42 @@ def save_answers(participant: Participant, sent: Sequence[SentAnswer], hidden: i
     """Store all of these answers or none. Sending any of them again changes nothing."""
     if len(sent) > MAX_ANSWERS_AT_ONCE:
         raise InvalidAnswerError(f"Send at most {MAX_ANSWERS_AT_ONCE} answers at a time.")
-    theirs = find_own_items(participant).select_related("task", "slot")
-    items = theirs.in_bulk({answer.item for answer in sent})
+    items = queries.fetch_items(participant, {answer.item for answer in sent})
     if any(answer.item not in items for answer in sent):
         raise InvalidAnswerError("That item is not one of yours.")
-    kinds = {item.task_id: load_task_type(item.task) for item in items.values()}
-    rows = []
-    for answer in sent:
-        item = items[answer.item]
-        rows.append(
-            Answer(
-                participant=participant,
-                item=item,
-                sequence=answer.sequence,
-                value=kinds[item.task_id].read_answer(answer.value, item, participant.token),
-                milliseconds=min(answer.milliseconds, MAX_MILLISECONDS),
-            )
-        )
-    if len(kinds) != 1:
+    tasks = {item.task_id for item in items.values()}
+    if len(tasks) != 1:
         raise InvalidAnswerError("Send at least one answer, and answers to one task at a time.")
-    task = rows[0].item.task
-    if find_sealed_items(participant, task, hidden) & items.keys():
+    kind = _load_kind(participant, tasks.pop())
+    rows = [
+        queries.NewAnswer(
+            answer.item,
+            answer.sequence,
+            kind.read_answer(answer.value, items[answer.item], participant.token),
+            min(answer.milliseconds, MAX_MILLISECONDS),
+        )
+        for answer in sent
+    ]
+    if find_sealed_items(participant, kind.task, hidden) & items.keys():
         raise InvalidAnswerError("Only your personal link can change an earlier answer.")
-    _append(participant, task.position, rows)
-
-
-@transaction.atomic
-def _append(participant: Participant, position: int, rows: list[Answer]) -> None:
-    # The update also locks the participant, so an answer can't slip in as the task is closed.
-    if _on_task(participant, position).update(active_at=timezone.now()):
-        Answer.objects.bulk_create(rows, ignore_conflicts=True)
+    if queries.append_answers(participant, kind.task.position, rows):
         return
     stored = set(participant.answers.values_list("item", "sequence"))
-    if any((row.item_id, row.sequence) not in stored for row in rows):
+    if any((row.item, row.sequence) not in stored for row in rows):
         # Groups changed after the categories were seen would no longer be the person's own.
         raise TaskOverError("That task is not open.")
+
+
+def _load_kind(participant: Participant, task_id: int) -> TaskType:
+    """Launching freezes a task, so its categories or its hierarchy are read once by a process."""
+    load = _load_frozen_kind.__wrapped__ if participant.is_preview else _load_frozen_kind
+    return load(task_id, get_language(), participant.population.entry_key)
+
+
+@lru_cache(maxsize=32)
+def _load_frozen_kind(task_id: int, language: str, entry_key: str) -> TaskType:
+    """A kind words its labels in one language. After a restore, an id may be another study's."""
+    return load_task_type(Task.objects.get(pk=task_id))
 
 
 @transaction.atomic

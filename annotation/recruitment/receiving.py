@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
-from django.db.models import Max
-
 from annotation.recruitment.answers import (
     MAX_ANSWERS_AT_ONCE,
     SentAnswer,
@@ -14,6 +12,7 @@ from annotation.recruitment.answers import (
     save_answers,
 )
 from annotation.recruitment.models import Participant
+from annotation.recruitment.queries import fetch_standing
 from annotation.task_types.base import InvalidAnswerError
 
 
@@ -38,10 +37,7 @@ def receive_answers(participant: Participant, sent: object, hidden: int = 0) -> 
     if not isinstance(sent, list) or len(sent) > MAX_ANSWERS_AT_ONCE:
         raise InvalidAnswerError(f"Send a list of at most {MAX_ANSWERS_AT_ONCE} answers.")
     refused = _save_what_can_be_saved(participant, sent, hidden)
-    participant.refresh_from_db(fields=["position"])
-    answers = participant.answers.filter(item__task__position=participant.position, pk__gt=hidden)
-    sequences = dict(answers.values_list("item").annotate(Max("sequence")))
-    return Receipt(refused, participant.position, sequences)
+    return Receipt(refused, *fetch_standing(participant, hidden))
 
 
 def _save_what_can_be_saved(

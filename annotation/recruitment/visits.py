@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from annotation.recruitment.models import Participant
+from annotation.recruitment.queries import fetch_participant
 
 LESSER_TOKEN = re.compile(r"([0-9]{1,18})-([0-9]{1,18})-[0-9a-f]{32}")
 
@@ -32,15 +33,21 @@ class Visit:
         return reverse(f"participant:{name}", args=[self.token, *arguments])
 
 
-def find_visit(token: str) -> Visit | None:
-    people = Participant.with_previews.select_related("population__study")
+def find_visit(token: str, *, brief: bool = False) -> Visit | None:
+    """A `brief` one reads little more than who it is, and anything else only when it is used."""
+    find = fetch_participant if brief else _find_with_study
     if lesser := LESSER_TOKEN.fullmatch(token):
-        found, hidden = people.filter(pk=lesser[1]).first(), int(lesser[2])
+        found, hidden = find("id", int(lesser[1])), int(lesser[2])
         if found and constant_time_compare(token, _sign(found, hidden)):
             return Visit(found, token, hidden)
         return None
-    found = people.filter(token=token).first()
+    found = find("token", token)
     return Visit(found, token) if found else None
+
+
+def _find_with_study(column: str, value: int | str) -> Participant | None:
+    people = Participant.with_previews.select_related("population__study")
+    return people.filter(**{column: value}).first()
 
 
 def make_lesser_visit(participant: Participant) -> Visit:

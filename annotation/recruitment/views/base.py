@@ -17,19 +17,24 @@ from annotation.recruitment.visits import Visit, find_visit
 View = Callable[..., HttpResponseBase]
 
 
-def personal(view: View) -> View:
+def personal(view: View, *, brief: bool = False) -> View:
     """Give the view the token's visit, and run it in the participant's language."""
 
     @csrf_exempt
     @wraps(view)
     def find_participant(request: HttpRequest, token: str, **arguments: Any) -> HttpResponseBase:
-        visit = find_visit(token)
+        visit = find_visit(token, brief=brief)
         if visit is None:
             return show_unknown_link(request)
         with translation.override(visit.participant.population.language):
             return view(request, visit, **arguments)
 
     return find_participant
+
+
+def briefly_personal(view: View) -> View:
+    """For the views that are asked once for each picture."""
+    return personal(view, brief=True)
 
 
 @csrf_exempt

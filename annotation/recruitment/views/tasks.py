@@ -20,8 +20,9 @@ from annotation.recruitment.answers import (
     finish_task,
 )
 from annotation.recruitment.checks import draw_check, find_picture_key
+from annotation.recruitment.queries import fetch_image
 from annotation.recruitment.receiving import Receipt, receive_answers
-from annotation.recruitment.views.base import personal
+from annotation.recruitment.views.base import briefly_personal, personal
 from annotation.recruitment.visits import Visit
 from annotation.task_types import load_task_type
 from annotation.task_types.base import InvalidAnswerError
@@ -32,13 +33,14 @@ DRAWING_SIDE = 1280
 
 @never_cache
 @require_POST
-@personal
+@briefly_personal
 def take_answers(request: HttpRequest, visit: Visit) -> HttpResponse:
     try:
         receipt = receive_answers(visit.participant, _read_field(request, "answers"), visit.hidden)
     except InvalidAnswerError as error:
         return JsonResponse({"error": str(error)}, status=400)
-    return JsonResponse(asdict(receipt))
+    # `asdict` would copy every sequence number, deeply.
+    return JsonResponse(receipt, safe=False, json_dumps_params={"default": vars})
 
 
 @never_cache
@@ -76,14 +78,14 @@ def send_suggestion(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 @require_safe
-@personal
+@briefly_personal
 def send_picture(
     request: HttpRequest, visit: Visit, key: UUID, small: bool = False
 ) -> HttpResponseBase:
-    theirs, token = find_own_items(visit.participant), visit.participant.token
-    if item := theirs.filter(image__key=key).select_related("image").first():
-        return send_image(item.image, small=small)
-    for check in theirs.filter(is_check=True):
+    if image := fetch_image(visit.participant, key):
+        return send_image(image, small=small)
+    token = visit.participant.token
+    for check in find_own_items(visit.participant).filter(is_check=True):
         if find_picture_key(check, token) == key:
             return HttpResponse(draw_check(check, token), content_type="image/svg+xml")
     raise Http404

@@ -1,0 +1,133 @@
+"""The queries behind every answer and every picture, as SQL that both databases take.
+
+The ORM takes several times as long to write each of them as the database takes to run it.
+"""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connection, transaction
+from django.db.models import DEFERRED, Model
+from django.utils import timezone
+
+from annotation.datasets.models import Image
+from annotation.recruitment.models import Participant
+from annotation.studies.models import Item, Population, Slot
+from annotation.task_types.base import Value
+
+Row = TypeVar("Row", bound=Model)
+
+
+class NewAnswer(NamedTuple):
+    item: int
+    sequence: int
+    value: Value
+    milliseconds: int
+
+
+def fetch_participant(column: str, value: int | str) -> Participant | None:
+    """By `id` or by `token`."""
+    for pk, token, role, population, language, entry_key in _select(
+        f"""SELECT person.id, token, role, population_id, language, entry_key
+        FROM recruitment_participant person
+        JOIN studies_population population ON population.id = population_id
+        WHERE person.{column} = %s""",
+        [value],
+    ):
+        found = _build(Participant, id=pk, token=token, role=role, population_id=population)
+        found.population = _build(Population, id=population, language=language, entry_key=entry_key)
+        return found
+    return None
+
+
+def fetch_items(participant: Participant, ids: Collection[int]) -> dict[int, Item]:
+    """Those that are the participant's own, each with its slot's arm and its image's size."""
+    own_slot, whose = _write_own_slot(participant)
+    items = {}
+    for pk, slot, task, image, region, is_check, arm, width, height in _select(
+        f"""SELECT item.id, slot_id, task_id, image_id, region_id, is_check,
+            (SELECT arm FROM studies_slot WHERE id = slot_id), width, height
+        FROM studies_item item JOIN datasets_image image ON image.id = image_id
+        WHERE slot_id = {own_slot} AND item.id IN ({", ".join(["%s"] * len(ids)) or "NULL"})""",
+        [whose, *ids],
+    ):
+        links = {"slot_id": slot, "task_id": task, "image_id": image, "region_id": region}
+        item = items[pk] = _build(Item, id=pk, is_check=is_check, **links)
+        item.slot = _build(Slot, id=slot, arm=arm)
+        item.image = _build(Image, id=image, width=width, height=height)
+    return items
+
+
+def fetch_image(participant: Participant, key: UUID) -> Image | None:
+    """If one of the participant's own items shows it."""
+    own_slot, whose = _write_own_slot(participant)
+    for pk, file, thumbnail in _select(
+        f"""SELECT id, file, thumbnail FROM datasets_image
+        WHERE key = %s AND id + 0 IN (SELECT image_id FROM studies_item WHERE slot_id = {own_slot})
+        """,  # Without the `+ 0`, SQLite may read every slot's items of this image.
+        [key.hex, whose],
+    ):
+        return _build(Image, id=pk, file=file, thumbnail=thumbnail)
+    return None
+
+
+def append_answers(participant: Participant, position: int, answers: Sequence[NewAnswer]) -> bool:
+    """Returns whether the participant is on the task at `position`. If not, nothing is stored."""
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    rows = [
+        (participant.pk, item, sequence, json.dumps(value), milliseconds, now)
+        for item, sequence, value, milliseconds in answers
+    ]
+    with transaction.atomic(), connection.cursor() as cursor:
+        # The update also locks the participant, so an answer can't slip in as the task is closed.
+        cursor.execute(
+            """UPDATE recruitment_participant SET active_at = %s
+            WHERE id = %s AND state = 'started' AND position = %s""",
+            [now, participant.pk, position],
+        )
+        if not cursor.rowcount:
+            return False
+        cursor.execute(
+            f"""INSERT INTO recruitment_answer
+                (participant_id, item_id, sequence, value, milliseconds, received_at)
+            VALUES {", ".join(["(%s, %s, %s, %s, %s, %s)"] * len(rows))} ON CONFLICT DO NOTHING""",
+            [field for row in rows for field in row],
+        )
+    return True
+
+
+def fetch_standing(participant: Participant, hidden: int) -> tuple[int, dict[int, int]]:
+    """The position of their task, and the highest sequence among each of its items' answers."""
+    rows = _select(
+        """SELECT position, item_id, sequence FROM recruitment_participant person
+        LEFT JOIN recruitment_answer answer ON participant_id = person.id AND answer.id > %s
+            AND person.position = (SELECT position FROM studies_task
+                WHERE id = (SELECT task_id FROM studies_item WHERE id = item_id))
+        WHERE person.id = %s ORDER BY item_id, sequence""",
+        [hidden, participant.pk],
+    )
+    if not rows:
+        raise Participant.DoesNotExist
+    return rows[0][0], {item: sequence for _, item, sequence in rows if item is not None}
+
+
+def _write_own_slot(participant: Participant) -> tuple[str, int]:
+    """As `answers.find_own_slot`: a subquery, and its parameter."""
+    if participant.is_preview:
+        first = "SELECT id FROM studies_slot WHERE population_id = %s ORDER BY arm, number LIMIT 1"
+        return f"({first})", participant.population_id
+    return "(SELECT slot_id FROM recruitment_claim WHERE participant_id = %s)", participant.pk
+
+
+def _select(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()
+
+
+def _build(model: type[Row], **known: object) -> Row:
+    """As after `.only()`: any other field is read when it is first used."""
+    values = [known.get(field.attname, DEFERRED) for field in model._meta.concrete_fields]
+    return model.from_db(DEFAULT_DB_ALIAS, list(known), values)
