@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import models, transaction
 from django.shortcuts import get_object_or_404
 
+from accounts.errors import UserError
 from accounts.models import Membership, Role, Team, User
 
 Owned = TypeVar("Owned", bound=models.Model)
@@ -42,6 +43,8 @@ def find_own_team(user: User) -> Team:
 
 @transaction.atomic
 def create_team(name: str, owner: User) -> Team:
+    if len(name) > 200:
+        raise UserError("A team's name can have at most 200 characters.")
     team = Team.objects.create(name=name)
     Membership.objects.create(user=owner, team=team, role=Role.OWNER)
     return team

@@ -104,6 +104,10 @@ def record_edits(
     Study.objects.select_for_update(no_key=True).get(pk=study.pk)
     if not changes:
         raise AnalysisError("Nothing was chosen, so nothing has changed.")
+    if population and not study.populations.filter(name=population).exists():
+        raise AnalysisError("The study has no population of that name.")
+    if any("\0" in subject for subject, _ in changes):
+        raise AnalysisError("What is to be changed holds a NUL character, which no answer does.")
     last = study.overrides.aggregate(last=Max("number"))["last"] or 0
     label_set = find_label_set(study, population)
     labels = list_current_labels(label_set) if label_set else {}

@@ -1,8 +1,35 @@
 import pytest
 
+from tests.support.servers import run_postgres, use_database
 from tests.support.shared import DATA
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("realdata") and not DATA.is_dir():
         pytest.skip("the real data is not beside this checkout")
+
+
+def pytest_addoption(parser):
+    purpose = "run the tests of the database, but not the browser's, on a throwaway PostgreSQL"
+    parser.addoption("--postgres", action="store_true", help=purpose)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgres"):
+        config.hook.pytest_deselected(items=[item for item in items if not _is_of_database(item)])
+        items[:] = filter(_is_of_database, items)
+
+
+def _is_of_database(item):
+    fixtures = set(item.fixturenames)
+    uses_it = item.get_closest_marker("django_db") or fixtures & {"db", "transactional_db"}
+    return uses_it and not fixtures & {"browser", "live_server"}
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if request.config.getoption("postgres"):
+        with run_postgres() as url, use_database(url):
+            yield
+    else:
+        yield request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")

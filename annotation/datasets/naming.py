@@ -16,5 +16,5 @@ def name_category(folder: str) -> tuple[str, str]:
     if match := WORDNET_ID.fullmatch(folder):
         concept = match[1]
         name = match[2] or next(iter(load_lexicon().lemmas(concept)), folder)
-    name = " ".join(name.replace("_", " ").split())[:MAX_LENGTH] or folder
+    name = (" ".join(name.replace("_", " ").split()) or folder)[:MAX_LENGTH]
     return (f"{name} (category)" if name.casefold() == UNKNOWN else name), concept

@@ -8,12 +8,15 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
+import environ
 import psycopg2
 import pytest
 import redis
+from django.db import connections
 
 PATIENCE_SECONDS = 60
 
@@ -53,9 +56,27 @@ def run_server(command, folder, ask, errors, stop=signal.SIGTERM, **options):
         process.wait(PATIENCE_SECONDS)
 
 
+class Server(ExitStack):
+    """Runs within its block, where `close` stops it and `start` brings it back at the same URL."""
+
+    def __init__(self, url, run):
+        super().__init__()
+        self.url, self._run = url, run
+        self.start()
+
+    def start(self):
+        self.process = self.enter_context(self._run())
+
+
 @contextmanager
 def run_postgres():
     """Yields the URL of an empty database, whose user may create others."""
+    with open_postgres() as server:
+        yield server.url
+
+
+@contextmanager
+def open_postgres(fsync=False):
     debians = Path("/usr/lib/postgresql").glob("*/bin")
     newest_first = sorted(debians, key=lambda folder: -float(folder.parent.name))
     initdb = find_program("initdb", *newest_first).resolve()
@@ -73,8 +94,9 @@ def run_postgres():
         port = find_free_port()
         url = f"postgres://crtstudy@127.0.0.1:{port}/postgres"
         command = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port)]
-        command += ["-k", "", "-F", "-c", "max_connections=250"]
-        with run_server(
+        command += ["-k", "", "-c", f"fsync={fsync}", "-c", "max_connections=250"]
+        run = partial(
+            run_server,
             command,
             folder,
             lambda: psycopg2.connect(url).close(),
@@ -82,19 +104,43 @@ def run_postgres():
             # On SIGTERM it would wait for every client to leave.
             stop=signal.SIGINT,
             **options,
-        ):
-            yield url
+        )
+        with Server(url, run) as server:
+            yield server
 
 
 @contextmanager
 def run_redis():
     """Yields the URL of an empty Redis."""
+    with open_redis() as server:
+        yield server.url
+
+
+@contextmanager
+def open_redis():
     program, port = find_program("redis-server"), find_free_port()
     url = f"redis://127.0.0.1:{port}/0"
     command = [program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with (
         tempfile.TemporaryDirectory(prefix="crtstudy-redis-") as folder,
         redis.Redis.from_url(url) as client,
-        run_server(command, folder, client.ping, redis.ConnectionError, cwd=folder),
     ):
-        yield url
+        run = partial(run_server, command, folder, client.ping, redis.ConnectionError, cwd=folder)
+        with Server(url, run) as server:
+            yield server
+
+
+@contextmanager
+def use_database(url):
+    """Within the block, this process's queries go there."""
+    database = environ.Env.db_url_config(url)
+    if url.startswith("sqlite"):
+        database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30}
+    own, own_settings = connections["default"], connections.settings["default"]
+    connections.settings.update(connections.configure_settings({"default": database}))
+    del connections["default"]
+    try:
+        yield
+    finally:
+        connections["default"].close()
+        connections["default"], connections.settings["default"] = own, own_settings
