@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError, close_old_connections
+from django.db import OperationalError, close_old_connections
 
 from accounts.errors import UserError
 from analysis.versions import refresh_results
@@ -28,6 +28,7 @@ SCHEDULE_SECONDS = 3
 GRACE_SECONDS = 5
 SHORT_LIFE_SECONDS = 15
 SHORT_LIVES = 3
+WORKER_NICENESS = 5
 
 
 class ServiceError(UserError):
@@ -57,15 +58,24 @@ class Service:
                 pass_fds=self._sockets,
             )
         self._started = time.monotonic()
+        if not self._sockets:
+            # On a small machine, an analysis must not keep participants waiting.
+            own = os.getpriority(os.PRIO_PROCESS, 0)
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, own + WORKER_NICENESS)
 
-    def revive(self) -> None:
+    def revive(self, patient: bool) -> None:
+        """If it keeps stopping, give up or, where `patient`, start it less often."""
         if self.process.poll() is None:
             return
         short = time.monotonic() - self._started < SHORT_LIFE_SECONDS
-        self._short_lives = self._short_lives + 1 if short else 0
-        if self._short_lives >= SHORT_LIVES:
+        if short and self._short_lives + 1 >= SHORT_LIVES:
+            if patient:
+                return
             raise ServiceError(f"The {self.name} process keeps stopping. See {self.log}.")
-        logger.warning("The %s process stopped, and is being started again.", self.name)
+        self._short_lives = self._short_lives + 1 if short else 0
+        logger.warning(
+            "The %s process stopped, and is starting again. See %s.", self.name, self.log
+        )
         self._start()
 
 
@@ -87,7 +97,7 @@ class Services:
             self._unserved.remove(queue)
             self.start_worker(queue)
 
-    def wait_until(self, done: Callable[[], object]) -> None:
+    def wait_until(self, done: Callable[[], object], patient: bool = False) -> None:
         """Meanwhile keep the processes alive and recover lost jobs."""
         due = 0.0
         while not done():
@@ -95,14 +105,15 @@ class Services:
             if time.monotonic() > due:
                 due = time.monotonic() + SCHEDULE_SECONDS
                 for child in self.children:
-                    child.revive()
+                    child.revive(patient)
                 _run_scheduled(sweep_jobs)
                 _run_scheduled(self._start_needed_workers)
 
     def run_forever(self) -> None:
+        """No fault ends this, since participants need nothing but the web server."""
         while True:
             due = time.monotonic() + SCHEDULE_SECONDS
-            self.wait_until(lambda: time.monotonic() > due)  # noqa: B023
+            self.wait_until(lambda: time.monotonic() > due, patient=True)  # noqa: B023
             _run_scheduled(refresh_results)
 
     def stop(self) -> None:
@@ -121,9 +132,11 @@ class Services:
 def _run_scheduled(task: Callable[[], None]) -> None:
     try:
         task()
-    except DatabaseError as error:
-        logger.warning("The scheduler could not reach the database: %s", error)
-        close_old_connections()
+    except OperationalError as error:
+        logger.warning("The scheduler could not use the database: %s", error)
+    except Exception:
+        logger.exception("A scheduled task failed, and will be tried again")
+    close_old_connections()
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -141,7 +141,7 @@ MEDIA_ROOT = HOME / "files"
 STORAGES = {
     # An erasure writes a result's tables again in place.
     "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "BACKEND": "crtstudy.storage.SparingStorage",
         "OPTIONS": {"allow_overwrite": True},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -170,6 +170,11 @@ if CELERY_BROKER_URL == FOLDER_BROKER:
         "control_folder": str(HOME / "queue-control"),
         "polling_interval": 0.1,
     }
+else:
+    # A broker that has stopped answering must hold up neither a page nor the sweep.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 3, "socket_connect_timeout": 3}
+# Workers wait for the broker for as long as it takes.
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

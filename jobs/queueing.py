@@ -74,19 +74,26 @@ def sweep_jobs() -> None:
     patience = find_patience()
     silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - patience)
     for job in silent:
-        if job.interruptions + 1 < settings.JOB_ATTEMPTS:
-            _queue_again(job, silent, interruptions=F("interruptions") + 1)
-        else:
-            silent.filter(pk=job.pk).update(
-                state=Job.State.FAILED,
-                finished_at=now,
-                error=f"The worker stopped in the middle of this job {settings.JOB_ATTEMPTS} "
-                "times. It may have run out of memory.",
-            )
+        recover_job(
+            job,
+            silent,
+            f"The worker stopped in the middle of this job {settings.JOB_ATTEMPTS} times. "
+            "It may have run out of memory.",
+        )
     for job in Job.objects.filter(state=Job.State.QUEUED):
         # The wait doubles each time, so a job behind a long one doesn't flood the queue.
-        if job.sent_at is None or now - job.sent_at > max(patience, job.sent_at - job.queued_at):
-            _send(job)
+        due = job.sent_at is None or now - job.sent_at > max(patience, job.sent_at - job.queued_at)
+        if due and not _send(job):
+            break
+
+
+def recover_job(job: Job, expected: QuerySet[Job], error: str) -> None:
+    """Queue an interrupted job again or, if that was its last attempt, let it fail with `error`."""
+    if job.interruptions + 1 < settings.JOB_ATTEMPTS:
+        _queue_again(job, expected, interruptions=F("interruptions") + 1)
+    else:
+        failed = {"state": Job.State.FAILED, "finished_at": timezone.now(), "error": error}
+        expected.filter(pk=job.pk).update(step="", **failed)
 
 
 def _queue_again(job: Job, expected: QuerySet[Job], **changes: Any) -> None:
@@ -106,10 +113,14 @@ def _queue_again(job: Job, expected: QuerySet[Job], **changes: Any) -> None:
         transaction.on_commit(lambda: _send(job))
 
 
-def _send(job: Job) -> None:
+def _send(job: Job) -> bool:
     try:
-        current_app.send_task("jobs.run", args=(job.pk, job.attempt), queue=job.queue)
+        # Left to itself, a connection keeps trying for some seconds, while a page waits.
+        with current_app.connection_for_write(transport_options={"max_retries": 0}) as broker:
+            arguments = (job.pk, job.attempt)
+            current_app.send_task("jobs.run", args=arguments, queue=job.queue, connection=broker)
     except OperationalError as error:
         logger.warning("Job %s waits for the broker to come back: %s", job.pk, error)
-    else:
-        Job.objects.filter(pk=job.pk, attempt=job.attempt).update(sent_at=timezone.now())
+        return False
+    Job.objects.filter(pk=job.pk, attempt=job.attempt).update(sent_at=timezone.now())
+    return True

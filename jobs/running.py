@@ -1,5 +1,6 @@
 """One attempt at a job, inside a worker."""
 
+import errno
 import logging
 import threading
 import time
@@ -7,12 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from accounts.errors import UserError
 from jobs.models import Job, Shard
+from jobs.queueing import recover_job
 
 logger = logging.getLogger(__name__)
 
@@ -88,10 +90,21 @@ def run_job(job_id: int, number: int, watch: Watch | None = None) -> None:
         return
     except UserError as error:
         state, message = Job.State.FAILED, str(error)
+    except (OperationalError, InterfaceError) as error:
+        # Most likely the database is restarting. If it is not back yet, the sweep does this later.
+        logger.exception("Job %s lost the database", job_id)
+        connection.close_if_unusable_or_obsolete()
+        for current in attempt.row:
+            recover_job(current, attempt.row, f"The database failed during this job: {error}")
+        return
     except Exception as error:
         # Whatever went wrong, the researcher must see a failure and not a job that runs for ever.
         logger.exception("Job %s failed", job_id)
         state, message = Job.State.FAILED, f"Unexpected error: {type(error).__name__}: {error}"
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message = "The server’s disk is full. Make room, then try again."
+    # It may quote a file. A NUL or half of a surrogate pair would keep it from being stored.
+    message = message.replace("\0", "?").encode(errors="replace").decode()
     attempt.row.update(state=state, error=message, step="", finished_at=timezone.now())
 
 
@@ -103,7 +116,7 @@ def _beating(attempt: Attempt) -> Iterator[None]:
         while not stop.wait(settings.JOB_HEARTBEAT_SECONDS):
             try:
                 attempt.row.update(heartbeat_at=timezone.now())
-            except DatabaseError as error:
+            except (DatabaseError, InterfaceError) as error:
                 logger.warning("A heartbeat was not recorded: %s", error)
                 connection.close()
         connection.close()

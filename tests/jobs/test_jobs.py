@@ -1,6 +1,8 @@
+import errno
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from accounts.errors import UserError
@@ -38,6 +40,18 @@ def crash(attempt):
     with attempt.finishing():
         Team.objects.create(name="written")
         raise KeyError("colour")
+
+
+def quote_a_file(attempt):
+    raise UserError("“a\0b\udce9.jpg” is damaged.")
+
+
+def fill_the_disk(attempt):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def lose_the_database(attempt):
+    raise OperationalError("the connection was closed")
 
 
 def fall_silent_then_write(attempt):
@@ -80,6 +94,25 @@ def test_a_crash_is_a_visible_failure_and_leaves_no_result(start):
     job = run_next_job()
     assert (job.state, job.error) == (Job.State.FAILED, "Unexpected error: KeyError: 'colour'")
     assert count_written() == 0
+
+
+@pytest.mark.parametrize(
+    ("function", "error"),
+    [
+        (quote_a_file, "“a?b?.jpg” is damaged."),
+        (fill_the_disk, "The server’s disk is full. Make room, then try again."),
+    ],
+)
+def test_a_failure_is_put_in_words_that_can_be_stored(start, function, error):
+    start(function)
+    assert run_next_job().error == error
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_job_that_loses_the_database_is_tried_three_times(start):
+    start(lose_the_database)
+    assert [run_next_job().state for _ in range(3)] == ["queued", "queued", "failed"]
+    assert Job.objects.get().error.endswith("this job: the connection was closed")
 
 
 def test_only_the_latest_attempt_may_write(start):
