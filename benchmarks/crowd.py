@@ -1,0 +1,152 @@
+"""A crowd of simulated participants at once, and then a web worker's memory.
+
+Each arrives by a link, names and classifies pictures at a steady pace, and finishes. A few go four
+times as fast, so that the study is analysed while the others work, and a researcher watches.
+"""
+
+import argparse
+import io
+import os
+import random
+import sys
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from statistics import quantiles
+
+import PIL.Image
+
+from benchmarks.serving import DATABASES, serve
+
+# isort: split
+from django.db import transaction
+
+from accounts.models import User
+from accounts.people import create_researcher
+from annotation.datasets.models import Category, Dataset
+from annotation.datasets.storing import store_image
+from annotation.studies.models import Study
+from benchmarks.browsing import browse
+from jobs.models import Job
+from tests.support.answering import (
+    Answerer,
+    RequestError,
+    count_acknowledged,
+    count_stored,
+    invite,
+)
+from tests.support.studies import CATEGORIES, launch, make_draft
+
+MOST_MILLISECONDS, MOST_MEGABYTES = 200, 120
+QUICK_PEOPLE = 20
+TASKS = ("naming", "classification")
+
+
+class Timings(defaultdict[str, list[float]]):
+    def __init__(self) -> None:
+        super().__init__(list)
+
+    def measure(self, name: str, due: float, ask: Callable[..., object], *given: object) -> None:
+        """From when it was `due`, so that a server that falls behind is charged for the wait."""
+        time.sleep(max(0, due - time.monotonic()))
+        ask(*given)
+        self[name].append(1000 * (time.monotonic() - due))
+
+
+@transaction.atomic
+def make_study(researcher: User, slots: int) -> Study:
+    """Twelve pictures of ImageNet's usual size, of about 100 kB each."""
+    dataset = Dataset.objects.create(
+        team=researcher.memberships.get().team, name="Noise", ready=True
+    )
+    for name in CATEGORIES:
+        category = Category.objects.create(dataset=dataset, name=name)
+        for number in range(2):
+            PIL.Image.effect_noise((500, 375), 20).save(encoded := io.BytesIO(), "PNG")
+            store_image(encoded.getvalue(), f"{name}/{number}.png", category).save()
+    return launch(make_draft(dataset, TASKS, slots))
+
+
+def take_part(person: Answerer, due: float, pace: float, timings: Timings) -> None:
+    try:
+        timings.measure("start, and the first page", due, person.start)
+        while person.work:
+            # Nobody answers before the page has come.
+            due = time.monotonic()
+            for item in person.work["items"]:
+                timings.measure("picture", time.monotonic(), person.look_at, item)
+                due += pace
+                timings.measure("answer", due, person.send, person.compose(item))
+            timings.measure("finish, and the next page", time.monotonic(), person.finish_task)
+    except RequestError as error:
+        person.failures[str(error)] += 1
+
+
+def run_crowd(database: str, count: int, pace: float) -> bool:
+    with serve(database) as (host, _):
+        researcher, _password = create_researcher("researcher")
+        study = make_study(researcher, count + QUICK_PEOPLE)
+        people, timings = invite(host.url, study, count + QUICK_PEOPLE), Timings()
+        watcher, over = host.sign_in(researcher), threading.Event()
+
+        def look() -> None:
+            watcher.get(f"{host.url}/studies/{study.pk}/progress/", timeout=60).raise_for_status()
+
+        def watch() -> None:
+            while not over.wait(3):
+                timings.measure("the researcher's page", time.monotonic(), look)
+
+        # All have come within half of the time that one takes, so all are at work for the rest.
+        look()
+        first, arriving, lots = time.monotonic() + 3, 12 * pace, random.Random(0)
+        with ThreadPoolExecutor(len(people) + 1) as pool:
+            watching = pool.submit(watch)
+            plans = [(first + lots.uniform(0, arriving), pace) for _ in range(count)]
+            plans += [(first + arriving / 2, pace / 4)] * QUICK_PEOPLE
+            parts = [
+                pool.submit(take_part, person, due + lots.random(), own_pace, timings)
+                for person, (due, own_pace) in zip(people, plans, strict=True)
+            ]
+            try:
+                for part in parts:
+                    part.result()
+            finally:
+                over.set()
+            watching.result()
+
+        stored, acknowledged = count_stored(people), count_acknowledged(people)
+        errors = sum((person.failures for person in people), Counter[str]())
+        print(f"{database}: {count:,} people, each answering every {pace:g} s")
+        print(f"Load average {os.getloadavg()[1]:.1f} over 5 minutes, on {os.cpu_count()} cores")
+        print("request | count | median ms | 95th percentile | slowest")
+        for name, taken in timings.items():
+            cuts = quantiles(taken, n=20, method="inclusive")
+            print(f"{name} | {len(taken):,} | {cuts[9]:.0f} | {cuts[18]:.0f} | {max(taken):.0f}")
+        print(f"Errors: {dict(errors) or 0}")
+        print(f"Acknowledged {acknowledged.total():,}, lost {(acknowledged - stored).total()}")
+        print("Jobs meanwhile:", dict(Counter(Job.objects.values_list("kind", "state"))))
+
+        statuses = browse(host, watcher, study, people[0].link)
+        megabytes = max(w.memory_info().rss for w in host.list_processes("gunicorn")[1:]) / 10**6
+        print(f"The larger web worker, after pages with statuses {statuses}: {megabytes:.0f} MB\n")
+        quick = quantiles(timings["answer"], n=20)[18] < MOST_MILLISECONDS
+        return quick and stored == acknowledged and not errors and megabytes < MOST_MEGABYTES
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
+    parser.add_argument("--people", type=int, default=1000)
+    parser.add_argument("--pace", type=float, default=5, help="seconds between answers")
+    options = parser.parse_args()
+    met = [run_crowd(name, options.people, options.pace) for name in options.databases]
+    if not all(met):
+        sys.exit(
+            f"The limits are no error or loss, {MOST_MILLISECONDS} ms and {MOST_MEGABYTES} MB."
+        )
+
+
+if __name__ == "__main__":
+    main()
