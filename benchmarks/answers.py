@@ -96,12 +96,13 @@ def store_answers(study: Study, count: int) -> None:
 
 
 def answer_in_turn(people: list[Answerer], pictures: bool) -> Callable[[], None]:
-    turns = itertools.cycle(
-        [(person, person.work["items"][n]) for n in range(40) for person in people]
-    )
+    """A task's page holds all of its 40 items, so each answer bears a share of that too."""
+    turns = itertools.cycle([(person, item) for person in people for item in person.work["items"]])
 
     def answer() -> None:
         person, item = next(turns)
+        if item == person.work["items"][0]:
+            person.open_task()
         person.send(person.compose(item))
         if pictures:
             person.look_at(item)
