@@ -30,6 +30,7 @@ def start_evaluation(
 ) -> Job:
     """`corrections` are added to those that this model's last run on the study had."""
     require_launched(study)
+    study.require_dataset().require_pictures()
     check_name(model)
     arguments = {"model": model, "exact": exact, "corrections": corrections or {}}
     title = f"Run {model} on {study}"

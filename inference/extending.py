@@ -53,6 +53,7 @@ class Extension:
 def require_transform(label_set: LabelSet) -> None:
     if label_set.study.kind != Study.Kind.CRT:
         raise ModelError("These labels are not a transform's. Choose those of a CRT study.")
+    label_set.study.require_dataset().require_pictures()
 
 
 @transaction.atomic

@@ -38,6 +38,7 @@ def start_training(labels: Dataset | LabelSet, training: Training, **fields: Any
         dataset, origin = labels, f"{labels}'s own categories"
     else:
         raise ModelError("Wait for the dataset's import to end.")
+    dataset.require_pictures()
     saved = SavedModel.objects.create(
         team_id=dataset.team_id, dataset=dataset, origin=origin, training=asdict(training), **fields
     )

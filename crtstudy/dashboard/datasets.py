@@ -30,6 +30,7 @@ from crtstudy.dashboard.pages import (
     read_text,
     render_live,
 )
+from crtstudy.downloads import send_csv
 from jobs.queueing import list_jobs
 
 PICTURES_IN_A_ROW = 8
@@ -114,6 +115,12 @@ def _describe_pictures(request: Request, dataset: Dataset) -> dict:
     first = Image.objects.order_by("name")[:PICTURES_IN_A_ROW]
     samples = Prefetch("images", first, to_attr="samples")
     return described | {"rows": paginate(request, categories.prefetch_related(samples), 25)}
+
+
+@page(Dataset)
+def send_skipped(request: Request, dataset: Dataset) -> HttpResponse:
+    skipped = dataset.skipped.values_list("name", "reason").iterator()
+    return send_csv("skipped.csv", ("file", "reason"), skipped)
 
 
 @page(Dataset)

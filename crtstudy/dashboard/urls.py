@@ -30,6 +30,7 @@ dataset_patterns = [
     path("groups/", groups.show_groups, name="groups"),
     path("kinds/", designing.offer_kinds, name="kinds"),
     path("new-study/", designing.start_study, name="new-study"),
+    path("skipped.csv", datasets.send_skipped, name="skipped"),
     path("delete", datasets.delete, name="delete-dataset"),
 ]
 study_patterns = [

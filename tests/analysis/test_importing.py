@@ -22,6 +22,8 @@ from annotation.recruitment.copying import copy_study
 from annotation.recruitment.models import Answer
 from annotation.studies.lifecycle import change_state, create_study
 from annotation.studies.models import Study
+from inference.evaluating import start_evaluation
+from inference.training import start_training
 from tests.support.folders import answer_letters, sort_letters
 from tests.support.jobs import run_jobs, run_next_job
 from tests.support.researching import make_answered_study, make_researcher, read_text
@@ -122,8 +124,13 @@ def test_a_folder_with_some_pictures_is_imported_but_no_blank_is_passed_off_as_o
     assert pictures == ["images/a.jpg"]
     page = read_text(client.get(reverse("dashboard:dataset", args=[study.dataset_id])))
     assert "without all of their pictures" in page and "Duplicates (0)" in page
-    with pytest.raises(UserError, match="without all of its pictures"):
-        create_study(study.dataset, "Next", {"everyone": "en"})
+    for refused in (
+        lambda: create_study(study.dataset, "Next", {"everyone": "en"}),
+        lambda: start_evaluation(study, "resnet18"),
+        lambda: start_training(study.dataset, None),
+    ):
+        with pytest.raises(UserError, match="without all of its pictures"):
+            refused()
     for refused in (lambda: copy_study(study), lambda: change_state(study, Study.State.RUNNING)):
         with pytest.raises(UserError, match="was imported"):
             refused()

@@ -27,3 +27,5 @@ class Command(ImportCommand):
         )
         for file in dataset.skipped.all()[:SKIPPED_SHOWN]:
             self.say(f"  {file.name}: {file.reason}")
+        if dataset.skipped.count() > SKIPPED_SHOWN:
+            self.say("  The dataset's page lists the rest.")

@@ -69,5 +69,7 @@ def test_the_command_imports_a_folder_and_says_what_it_skipped(client, team, tmp
     ]
     page = browse(client, team.datasets.get())
     assert "1 file was skipped dog/notes.txt: an empty file" in page and "cat 2 dog 1" in page
+    listed = client.get(reverse("dashboard:skipped", args=[team.datasets.get().pk])).text
+    assert listed == "file,reason\ndog/notes.txt,an empty file\n"
     with pytest.raises(CommandError, match="There is no folder"):
         call_command("importdataset", tmp_path / "nowhere")
