@@ -10,7 +10,7 @@ from django.db import transaction
 
 from annotation.datasets.models import Category
 from annotation.datasets.naming import UNKNOWN, WORDNET_ID
-from annotation.spreadsheets.reading import TableError, read_number, read_rows
+from annotation.spreadsheets.reading import TableError, fold_text, read_numbers, read_rows
 from annotation.studies.models import Study
 from inference.availability import MAX_NAME_LENGTH
 from inference.evaluating import replace_evaluation, require_launched
@@ -70,7 +70,12 @@ def _read_table(
     images |= {short: pk for path, pk in images.items() if files[short := path.split("/")[-1]] == 1}
     models: dict[str, dict[int, Shares]] = defaultdict(dict)
     strangers = 0
-    for line, cells in read_rows(name, content, ("model", "image", "label"), ("probability",)):
+    # A row given twice counts once.
+    rows: dict[tuple[str, ...], int] = {}
+    for line, row in read_rows(name, content, ("model", "image", "label"), ("probability",)):
+        rows.setdefault(tuple(row), line)
+    numbers = read_numbers(name, "probability", ((line, row[3]) for row, line in rows.items()))
+    for (cells, line), probability in zip(rows.items(), numbers, strict=True):
         model, image, label = (cell.replace("\0", "").strip() for cell in cells[:3])
         where = f"{name}, line {line}"
         if not label or not 0 < len(model) <= MAX_NAME_LENGTH:
@@ -79,7 +84,6 @@ def _read_table(
             strangers += 1
             continue
         shares = models[model].setdefault(pk, {})
-        probability = read_number(name, line, "probability", cells[3])
         if shares and (label in shares or math.isnan(probability + sum(shares.values()))):
             raise TableError(f"{where}: {model} already has an answer for {image}.")
         shares[label] = probability
@@ -117,4 +121,4 @@ def _make_prediction(image: int, shares: Shares, categories: dict[str, Category]
 
 
 def _fold(label: str) -> str:
-    return " ".join(label.replace("_", " ").casefold().split())
+    return fold_text(label.replace("_", " "))

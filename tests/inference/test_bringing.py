@@ -52,6 +52,12 @@ def test_of_several_labels_the_likeliest_stands():
     assert rows == [("dhole/0.jpg", "siamang", {"siamang": 0.7, "dhole": 0.25})]
 
 
+def test_a_table_is_read_as_a_study_folders_would_be():
+    rows = "m;dhole/0.jpg;Dhole.;0,250\n" * 2 + "m;dhole/1.jpg;\uff44hole;1,000\n"
+    _, found = bring(make_running_study(), f"model;image;label;probability\n{rows}")
+    assert [shares for *_, shares in found] == [{"dhole": 0.25}, {"dhole": 1}]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
