@@ -176,7 +176,8 @@ def refresh_results() -> None:
         last = list_jobs(study).filter(kind__in=(KIND, MATCHING_KIND)).first()
         if last and last.is_open:
             continue
-        since = (last and last.started_at) or study.created_at
+        # One that was cancelled while it waited has only an end.
+        since = (last and (last.started_at or last.finished_at)) or study.created_at
         counted = _list_counted(study)
         new, total = counted.filter(participant__finished_at__gt=since).count(), counted.count()
         ended = (

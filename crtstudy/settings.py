@@ -201,6 +201,8 @@ JOB_KINDS = {
     "train_model": ("inference.training.train_model", "training"),
     "answer_photo": ("inference.photos.answer_photo", "photos"),
 }
+# These can be cancelled, as every job of the models can.
+JOB_LONG_KINDS = ("import_dataset", "analyse_study")
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "jobs.sweep", "schedule": 10, "options": {"expires": 10}},

@@ -53,8 +53,9 @@ class Job(models.Model):
 
     @property
     def can_cancel(self) -> bool:
-        """The default queue's jobs are short, and other pages count on their ending."""
-        return self.is_open and self.queue != settings.CELERY_TASK_DEFAULT_QUEUE
+        """The default queue's other jobs are short, and pages count on their ending."""
+        is_long = self.queue != settings.CELERY_TASK_DEFAULT_QUEUE
+        return self.is_open and (is_long or self.kind in settings.JOB_LONG_KINDS)
 
 
 OPEN_STATES = (Job.State.QUEUED, Job.State.RUNNING)
@@ -78,3 +79,13 @@ class Shard(models.Model):
 
     def __str__(self) -> str:
         return f"shard {self.number}"
+
+
+class Pulse(models.Model):
+    """When a worker of this queue last said that it is running."""
+
+    queue = models.CharField(max_length=50, primary_key=True)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.queue

@@ -93,7 +93,7 @@ def render_live(
     When `edition` changes, the rest of the page is out of date too, and all of it is loaded again.
     """
     part = f"dashboard/{name}_live.html"
-    steady = render_to_string(part, context | {"request": request, "csrf_token": "steady"})
+    steady = render_to_string(part, context | {"csrf_token": "steady"}, request)
     digest = f"{edition}:{hashlib.sha256(steady.encode()).hexdigest()[:16]}"
     context = context | {"live_part": part, "live_digest": digest}
     if not _is_poll(request):

@@ -21,6 +21,7 @@ from annotation.studies.lifecycle import change_state
 from annotation.studies.models import Study
 from crtstudy.demo.crowd import simulate_crowd
 from jobs.models import Job
+from jobs.queueing import cancel_job
 from tests.support.jobs import run_jobs
 from tests.support.researching import (
     WORDS,
@@ -147,6 +148,12 @@ def test_a_study_is_analysed_by_itself_once_when_it_fills_up(team):
         run_jobs()
     assert analyses.count() == 1
     assert study.results.get().participants == 8
+
+
+def test_a_cancelled_analysis_does_not_start_again_by_itself(team):
+    cancel_job(start_analysis(make_answered_study(team, people=8)))
+    refresh_results()
+    assert Job.objects.get(kind="analyse_study").state == "cancelled"
 
 
 def test_a_follow_up_asks_about_the_images_whose_label_changed(team):

@@ -165,6 +165,9 @@ def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, phot
     page.get_by_text("Follow up", exact=True).click()
     press(page, "Preference study: everyone")
     expect(page.get_by_role("button", name="Launch the study")).to_be_visible()
-    for tab in ("Jobs", "API", "Datasets", "Studies", "researcher", "My lab", "Log"):
+    follow(page, "Jobs")
+    expect(page.get_by_role("link", name="Import Music room")).to_be_visible()
+    expect(page.get_by_text("No worker is running")).to_have_count(0)
+    for tab in ("API", "Datasets", "Studies", "researcher", "My lab", "Log"):
         follow(page, tab)
     assert_accessible(page)

@@ -87,11 +87,11 @@ def test_a_shard_is_waited_for_until_its_worker_falls_silent(job, monkeypatch):
     assert_finished()
 
 
-def test_neither_an_ended_job_nor_an_import_can_be_cancelled(job, settings):
+def test_neither_an_ended_job_nor_a_short_one_can_be_cancelled(job, settings):
     run_next_job()
     with pytest.raises(UserError, match="has ended"):
         cancel_job(job)
     settings.JOB_KINDS = {"test": ("", "default")}
     with pytest.raises(UserError, match="can't be cancelled"):
-        cancel_job(start_job("test", Dataset.objects.get(), "An import"))
+        cancel_job(start_job("test", Dataset.objects.get(), "A design"))
     assert sorted(Job.objects.values_list("state", flat=True)) == ["done", "queued"]
