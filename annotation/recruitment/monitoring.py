@@ -59,13 +59,13 @@ def measure_funnel(population: Population) -> Funnel:
     came = sum(states[state] for state in State.values)
     finishes = FinishedTask.objects.filter(participant__population=population)
     finished = dict(finishes.values_list("task").annotate(Count("pk")))
-    stages = {"Left the first page": came}
+    stages = {"Arrived": came}
     if population.consent:
         stages["Consented"] = came - states[State.NO_CONSENT]
     if tasks := list(population.study.tasks.all()):
         stages["Began the tasks"] = started
     stages |= {f"Finished {task}": finished.get(task.pk, 0) for task in tasks}
-    stages |= {"Got their code": states[State.COMPLETED], "Count": states["counted"]}
+    stages |= {"Got their code": states[State.COMPLETED], "Counted": states["counted"]}
     others = {
         "Under way, or left without a word": states[State.ARRIVED] + states[State.STARTED],
         "Did not consent": states[State.NO_CONSENT],

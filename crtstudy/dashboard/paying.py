@@ -6,6 +6,7 @@ from django.http import HttpResponse
 
 from accounts.errors import UserError
 from accounts.events import record_event
+from annotation.recruitment.costs import estimate_study
 from annotation.reviewing import payment
 from annotation.studies.models import Population, Study
 from crtstudy.dashboard.pages import Request, action, page, read_text
@@ -24,7 +25,7 @@ LISTS: dict[str, tuple[Sequence[str], Callable[[Population], Iterable[Sequence[o
 def show_pay(request: Request, study: Study) -> HttpResponse:
     population = choose_population(request, study)
     context = {"pay": payment.measure_pay(population), "bonuses": payment.list_bonuses(population)}
-    return render_tab(request, "pay", population, context)
+    return render_tab(request, "pay", population, context | {"estimate": estimate_study(study)})
 
 
 @action(Study)

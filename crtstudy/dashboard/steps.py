@@ -16,6 +16,7 @@ STEPS = (
     ("preview", "Preview", "preview"),
     ("overview", "Launch", "study"),
 )
+PILOT_TITLES = {"texts": "Consent", "populations": "Questions and recruiting"}
 # Pages that open from a step, and lead back to it.
 WITHIN = {"questionnaire": "populations", "recruiting": "populations"}
 
@@ -40,7 +41,8 @@ def list_steps(study: Study, current: str = "") -> list[Step]:
         # Another dataset or kind is another study, so those steps close once this one is made.
         key = (None if study.pk else study.dataset_id) if before else study.pk
         url = reverse(f"dashboard:{route}", args=[key]) if key else ""
-        steps.append(Step(tab, title, url, tab == WITHIN.get(current, current)))
+        own = PILOT_TITLES.get(tab, title) if study.kind == Study.Kind.PILOT else title
+        steps.append(Step(tab, own, url, tab == WITHIN.get(current, current)))
     return steps
 
 

@@ -65,14 +65,17 @@ class TextsForm(forms.Form):
             )
         for task in (task for task in tasks if task.kind == "classification"):
             names = task.settings.get("names", {}).get(population.language, {})
-            categories = population.study.categories.values_list("name", flat=True)
+            # This step can open before the design's job has chosen among the dataset's.
+            study = population.study
+            chooser = study if study.design else study.require_dataset()
+            categories = chooser.categories.values_list("name", flat=True)
             self.fields["names"] = forms.CharField(
                 label="The categories as these people read them",
                 required=False,
                 initial="\n".join(f"{name} = {names.get(name, name)}" for name in categories),
                 widget=forms.Textarea({"rows": 6}),
-                help_text="Translate what follows each “=”, unless they know the dataset's "
-                "language. It holds for every population of this language.",
+                help_text="To translate or reword a name, change what follows its “=”. Results "
+                "keep the dataset's name. It holds for every population of this language.",
             )
         offered = {"practice": bool(tasks), "suggestions": "naming" in self.kinds}
         checked = any(load_task_type(task).takes_checks for task in tasks)
