@@ -29,9 +29,13 @@ def wait_until_still(page):
     )
 
 
-def assert_accessible(page):
-    """Fail on any violation of WCAG 2.2 AA, or of axe's best practices, that axe can find."""
+def find_violations(page):
+    """A report of what axe finds against WCAG 2.2 AA or its best practices; empty if nothing."""
     # Text that is still fading in would be measured at too low a contrast.
     wait_until_still(page)
     results = Axe().run(page, options={"runOnly": AXE_TAGS, "resultTypes": ["violations"]})
-    assert not results.violations_count, results.generate_report()
+    return results.generate_report() if results.violations_count else ""
+
+
+def assert_accessible(page):
+    assert not (report := find_violations(page)), report

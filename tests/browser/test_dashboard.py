@@ -1,0 +1,28 @@
+"""Every page that the dashboard's links lead to, on a tablet."""
+
+from tests.support.browser import TABLET, find_violations
+from tests.support.researching import make_researcher
+from tests.support.touring import furnish, tour
+
+
+def test_every_page_is_accessible_and_fits_a_tablet(live_server, client, open_page):
+    user, team = make_researcher()
+    client.force_login(user)
+    page, faults = open_page(**TABLET), {}
+    session = {"name": "sessionid", "value": client.session.session_key, "url": live_server.url}
+    page.context.add_cookies([session])
+
+    def inspect(urls):
+        for url in urls:
+            page.goto(live_server.url + url)
+            if report := find_violations(page):
+                faults[url] = report
+            if page.evaluate("document.documentElement.scrollWidth") > TABLET["viewport"]["width"]:
+                faults[url] = "It scrolls sideways."
+
+    inspect(tour(client))
+    furnish(user, team)
+    urls = tour(client)
+    assert any(url.endswith("/progress/") for url in urls)
+    inspect(urls)
+    assert not faults
