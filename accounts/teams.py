@@ -75,9 +75,10 @@ def set_role(membership: Membership, by: User, role: str | None) -> None:
         record_event(team, by, "changed", f"{membership.user}'s role to {role}")
 
 
-def can_reset(owner: User, member: User) -> bool:
+def list_resettable(owner: User) -> QuerySet[User]:
     """A reset link opens the account, so it must give the owner nothing that they lack."""
     owned = owner.memberships.filter(role=Role.OWNER).values("team")
-    theirs = member.memberships.all()
-    is_ordinary = not member.is_superuser and member != owner
-    return is_ordinary and theirs.exists() and not theirs.exclude(team__in=owned).exists()
+    within = Membership.objects.filter(team__in=owned).values("user")
+    beyond = Membership.objects.exclude(team__in=owned).values("user")
+    ordinary = User.objects.filter(is_superuser=False).exclude(pk=owner.pk)
+    return ordinary.filter(pk__in=within).exclude(pk__in=beyond)

@@ -40,9 +40,10 @@ def show_team(request: Request, team: int) -> HttpResponse:
         except UserError as error:
             messages.error(request, str(error))
     members = found.memberships.select_related("user").order_by("pk")
+    resettable = set(teams.list_resettable(request.user).values_list("pk", flat=True))
     context = {
         "team": found,
-        "members": [(m, teams.can_reset(request.user, m.user)) for m in members],
+        "members": [(m, m.user_id in resettable) for m in members],
         "owns": members.filter(user=request.user, role=Role.OWNER).exists(),
         "invitations": teams.list_open_invitations().filter(team=found),
         "roles": Role.choices,
@@ -53,7 +54,7 @@ def show_team(request: Request, team: int) -> HttpResponse:
 
 def _make_link(request: Request, team: Team) -> tuple[str, str]:
     if member := team.memberships.filter(pk=read_count(request, "reset")).first():
-        if not teams.can_reset(request.user, member.user):
+        if not teams.list_resettable(request.user).contains(member.user):
             raise PermissionDenied("They also work elsewhere, so only a superuser can reset them.")
         record_event(team, request.user, "reset", f"Made a password link for {member.user}")
         return f"With this link {member.user} can set a new password", build_reset_link(member.user)

@@ -61,6 +61,8 @@ def test_every_page_keeps_its_number_of_queries_with_a_hundred_times_the_data(cl
     user = User.objects.get()
     furnish(user, team)
     ApiToken.objects.create(user=user, name="A script", digest="first")
+    # An empty list takes fewer queries than a list of one.
+    Flag.objects.bulk_create(Flag(participant=p, kind="fast") for p in Participant.objects.all())
 
     def count_queries(url):
         cache.clear()
