@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import islice, permutations
 
 from django.conf import settings
 
+from annotation.hierarchy.reviewing import review_text
 from annotation.recruitment.costs import estimate_study
 from annotation.recruitment.drafts import draft_consent, draft_paper_questions
 from annotation.recruitment.links import find_local_url
@@ -18,6 +19,7 @@ from annotation.studies.models import Population, Study, Task
 from annotation.studies.plans import Plan
 
 NAMED = 4
+LONGEST_MINUTES = 45
 # No letter; an id or a numbering; a stand-in; words run together; a path; a list of synonyms.
 UNREADABLE = re.compile(
     r"^[\W\d]*$|\d{4}|^\d+[.-]\D|^(?i:class|category|cat|label|group|folder|img|id|[a-z])\W?\d+$"
@@ -27,7 +29,7 @@ UNREADABLE = re.compile(
 
 @dataclass(frozen=True)
 class Check:
-    """It passes if it has no `problems`. `step` names the step of the set-up that mends them."""
+    """It passes if it has no `problems`. `step` names the page on which they are mended."""
 
     title: str
     problems: list[str]
@@ -43,11 +45,15 @@ def check_draft(study: Study) -> list[Check]:
         Check("The way back to the platform", list(_check_exits(populations)), "populations"),
         Check("Languages", list(_check_languages(study, populations)), "texts"),
         Check("Fair pay", list(_check_pay(study)), "preview"),
+        Check("Length", list(_check_length(study)), "design"),
         Check("Preview", list(_check_previews(study)), "preview"),
     ]
     if study.kind == Study.Kind.CRT:
         checks.append(Check("Power", list(_check_power(study)), "design"))
+    if study.tasks.filter(kind="classification").exists():
         checks.append(Check("The consensus test", list(_check_consensus(study)), "design"))
+    if study.kind == Study.Kind.WALK:
+        checks.append(Check("The hierarchy", list(_check_hierarchy(study)), "hierarchy"))
     if task := study.tasks.filter(kind__in=("classification", "preference")).first():
         step = "texts" if task.kind == "classification" else ""
         checks.append(Check("Readable category names", list(_check_names(task, populations)), step))
@@ -134,6 +140,22 @@ def _check_pay(study: Study) -> Iterator[str]:
             )
 
 
+def _check_length(study: Study) -> Iterator[str]:
+    if (estimate := estimate_study(study)) and estimate.minutes > LONGEST_MINUTES:
+        yield (
+            f"One person would need about {estimate.minutes:,.0f} minutes. Whoever gives up "
+            "halfway counts for nothing, so give each fewer pictures."
+        )
+
+
+def _check_hierarchy(study: Study) -> Iterator[str]:
+    tree = study.require_tree()
+    if blank := [concept.label for concept in tree if not concept.differentia]:
+        yield f"The launch is refused until there is a differentia for {_quote(blank)}."
+    for remark in islice(review_text(tree, "", ""), NAMED):
+        yield f"“{remark.concept.label}”: {remark.text}"
+
+
 def _check_previews(study: Study) -> Iterator[str]:
     if untried := [trial.population for trial in list_trials(study) if not trial.tried]:
         yield f"Nobody has tried this design as {_quote(untried)}."
@@ -145,8 +167,8 @@ def _check_power(study: Study) -> Iterator[str]:
     weak = [what for test, what in tests.items() if (design.get(f"{test}_power") or 1) < wanted]
     if weak:
         yield (
-            f"There are too few {' and too few '.join(weak)} for a power of {wanted:g}, so a true "
-            "effect may be missed."
+            f"The power is below {wanted:g}, so a true effect may be missed. There are too few: "
+            f"{', '.join(weak)}."
         )
 
 

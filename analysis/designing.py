@@ -13,7 +13,7 @@ from annotation.datasets.models import Dataset
 from annotation.lexicon import load_lexicon
 from annotation.studies.lifecycle import lock_draft
 from annotation.studies.models import Study
-from annotation.studies.plans import MAX_ITEMS, Plan
+from annotation.studies.plans import Plan, check_answers
 from annotation.studies.slots import write_slots
 from jobs.running import Attempt
 
@@ -25,12 +25,9 @@ def design_study(attempt: Attempt, study_id: int, plan: dict) -> None:
     pool = _list_distinct_images(study.require_dataset())
     sizing, chosen = choose_images(study, wanted, pool)
     sizes = [len(images) for images in chosen.values()]
-    items = sum(sizes) * sizing.observations * study.tasks.count() * study.populations.count()
-    if items > MAX_ITEMS:
-        raise AnalysisError(
-            f"This design asks for {items:,} answers, and the limit is {MAX_ITEMS:,}. "
-            "Choose fewer categories, images or observations."
-        )
+    check_answers(
+        sum(sizes) * sizing.observations * study.tasks.count() * study.populations.count()
+    )
     attempt.report("Dealing the batches")
     deal = deal_batches(
         chosen,

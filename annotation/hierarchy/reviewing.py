@@ -42,9 +42,9 @@ class Remark:
 
 def review_tree(tree: Tree, languages: Mapping[str, str]) -> list[Remark]:
     """`languages` gives names by code. Without WordNet, what needs it is left out."""
-    remarks = [*_review_differentiae(tree), *_review_text(tree, "", "")]
+    remarks = [*_review_differentiae(tree), *review_text(tree, "", "")]
     for code in tree.languages:
-        remarks += _review_text(tree, code, languages.get(code, code))
+        remarks += review_text(tree, code, languages.get(code, code))
     for concept, other in _pair(tree, lambda concept: concept.wordnet):
         text = f"“{other.label}” has the same sense. Make one a synonym of the other."
         remarks.append(Remark("synset", concept, text))
@@ -69,7 +69,9 @@ def _review_differentiae(tree: Tree) -> Iterator[Remark]:
             yield Remark("absence", concept, text)
 
 
-def _review_text(tree: Tree, code: str, language: str) -> Iterator[Remark]:
+def review_text(tree: Tree, code: str, language: str) -> Iterator[Remark]:
+    """In the language with this code and name, or with none in English. It needs no WordNet."""
+
     def read(concept: Concept) -> str:
         return (
             concept.translations.get(code, Translation()).differentia

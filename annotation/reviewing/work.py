@@ -4,17 +4,23 @@ from dataclasses import dataclass
 
 from annotation.recruitment.answers import find_standing_answers
 from annotation.recruitment.models import Participant
+from annotation.regions.shapes import Shape
 from annotation.studies.models import Item
 from annotation.task_types import load_task_type
+from annotation.task_types.localisation import Localisation, read_shapes
 
 
 @dataclass(frozen=True)
 class TaskWork:
-    """`piles` are the pictures that got each answer, the largest first."""
+    """`piles` are the pictures that got each answer, the largest first.
+
+    `drawings` has what they marked in each picture, in a localisation.
+    """
 
     kind: str
     piles: list[tuple[str, list[Item]]]
     seconds: float
+    drawings: list[tuple[Item, list[Shape]]]
 
 
 def describe_work(participant: Participant) -> list[TaskWork]:
@@ -23,12 +29,14 @@ def describe_work(participant: Participant) -> list[TaskWork]:
         kind, standing = load_task_type(task), find_standing_answers(participant, task)
         items = Item.objects.filter(pk__in=standing, is_check=False)
         piles: dict[str, list[Item]] = {}
-        seconds = 0.0
+        seconds, drawings = 0.0, []
         for item in items.select_related("image").order_by("image__name"):
             if kind.is_final((answer := standing[item.pk]).value):
                 piles.setdefault(kind.describe_answer(answer.value), []).append(item)
                 seconds += answer.milliseconds / 1000
+                if isinstance(kind, Localisation):
+                    drawings.append((item, read_shapes(answer.value)))
         if piles:
             ordered = sorted(piles.items(), key=lambda pile: (-len(pile[1]), pile[0]))
-            work.append(TaskWork(task.kind, ordered, seconds))
+            work.append(TaskWork(task.kind, ordered, seconds, drawings))
     return work

@@ -36,3 +36,11 @@ class Plan:
 def check_batch(plan: Plan) -> None:
     if (batch := plan.batch_categories * plan.batch_images) > MAX_BATCH:
         raise UserError(f"That is {batch:,} pictures a person. The limit is {MAX_BATCH}.")
+
+
+def check_answers(count: int) -> None:
+    if count > MAX_ITEMS:
+        raise UserError(
+            f"This design asks for {count:,} answers, and the limit is {MAX_ITEMS:,}. "
+            "Choose fewer categories, images or observations."
+        )

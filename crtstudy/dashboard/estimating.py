@@ -17,6 +17,7 @@ from annotation.recruitment.costs import (
     set_assumptions,
 )
 from annotation.studies.models import Study
+from annotation.studies.plans import check_answers
 from crtstudy.dashboard.pages import Request, read_form, submit
 from crtstudy.dashboard.plan_form import PopulationForms
 from crtstudy.dashboard.power import PowerChart
@@ -117,6 +118,7 @@ def _look_ahead(study: Study, page: DesignPage, assumed: AssumptionsForm) -> dic
     values = form.cleaned_data if form.is_bound else {field.name: field.initial for field in form}
     try:
         outlook = page.foresee(values)
+        check_answers(round(outlook.people * groups * outlook.pictures * outlook.tasks))
     except UserError as error:
         return {"obstacle": str(error)}
     people = outlook.people * groups

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.urls import reverse
 
 from accounts.access import list_visible
 from accounts.errors import UserError
@@ -72,6 +73,8 @@ def show_study(request: Request, study: Study) -> HttpResponse:
 
 def _describe_launch(study: Study) -> dict[str, Any]:
     checks, urls = check_draft(study), {step.tab: step.url for step in list_steps(study)}
+    if study.hierarchy_id:
+        urls["hierarchy"] = reverse("dashboard:hierarchy", args=[study.hierarchy_id])
     return {
         "warnings": [(check, urls.get(check.step)) for check in checks if check.problems],
         "passed": [check for check in checks if not check.problems],

@@ -20,6 +20,7 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
     """Each tab's name, title and address."""
     launched, crt = bool(study.launched_at), study.kind == Study.Kind.CRT
     localises = study.kind == Study.Kind.LOCALISATION
+    tasks = set(study.tasks.values_list("kind", flat=True))
     tabs = [
         ("overview", "Overview", "study", True),
         ("progress", "Progress", "progress", launched and not study.imported),
@@ -32,8 +33,13 @@ def list_tabs(study: Study) -> list[tuple[str, str, str]]:
         ("results", "Results", "results", launched and not localises),
         ("regions", "Objects", "regions", launched and localises),
         ("objects", "Objects", "objects", launched and study.kind == Study.Kind.WALK),
-        ("categories", "Edit categories", "categories", launched and crt),
-        ("names", "Review names", "names", launched and crt),
+        (
+            "categories",
+            "Edit categories",
+            "categories",
+            launched and bool(tasks & {"grouping", "naming"}),
+        ),
+        ("names", "Review names", "names", launched and "naming" in tasks),
     ]
     return [
         (name, title, reverse(f"dashboard:{route}", args=[study.pk]))

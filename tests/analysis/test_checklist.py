@@ -3,12 +3,14 @@ from decimal import Decimal
 import pytest
 
 from analysis.checklist import UNREADABLE, check_draft
+from annotation.hierarchy.tree import Concept, Tree
 from annotation.recruitment.configuring import set_category_names, set_platform, set_texts
 from annotation.recruitment.drafts import draft_consent
 from annotation.recruitment.platforms import PRESETS
 from annotation.reviewing.payment import set_reward
 from annotation.studies.plans import Plan
 from tests.support.researching import make_draft, make_researcher
+from tests.support.walking import make_walk_draft
 
 
 @pytest.fixture
@@ -60,3 +62,19 @@ def test_ordinary_names_are_not_taken_for_codes():
     names = ["cat", "red fox", "T-shirt", "Boeing 747", "crème brûlée", "吉他", "iPod"]
     assert not list(filter(UNREADABLE.search, names))
     assert all(map(UNREADABLE.search, ["n02115913", "7", "001.Albatross", "redFox", "class 3"]))
+
+
+def test_a_long_task_is_warned_of(study):
+    study.assumptions = {"seconds": 75}
+    assert "about 48 minutes" in find_problems(study)["Length"]
+
+
+def test_a_walks_hierarchy_is_checked(db):
+    study = make_walk_draft(make_researcher()[1])
+    root = Concept("1", None, "instrument", "")
+    study.hierarchy.concepts = Tree(
+        [root, Concept("2", "1", "koto", "with koto strings")]
+    ).to_json()
+    found = find_problems(study)["The hierarchy"]
+    assert "until there is a differentia for “instrument”" in found
+    assert "“koto”: The differentia says “koto”" in found

@@ -47,3 +47,7 @@ def test_a_researcher_sees_each_persons_regions_and_accepts_one(live_server, cli
     page.set_viewport_size({"width": 375, "height": 667})
     assert_accessible(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+    follow(page, "Participants")
+    follow(page, last.pseudonym)
+    expect(page.locator(".drawings polygon:not(.under)")).to_have_count(4)

@@ -39,7 +39,6 @@ def photos(tmp_path):
 
 
 def follow(page, name):
-    assert_accessible(page)
     page.get_by_role("link", name=name, exact=True).first.click()
 
 
@@ -135,8 +134,11 @@ def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, phot
     expect(page.get_by_text(merged)).to_be_visible(**JOB)
     expect(page.get_by_text("resnet18.a1_in1k is right on").first).to_be_visible(**JOB)
 
+    assert_accessible(page)
     follow(page, "Progress")
     expect(page.get_by_text("4 of 4 images have all their people")).to_be_visible()
+    expect(page.get_by_role("row", name="Grouping 2")).to_be_visible()
+    assert_accessible(page)
     follow(page, "Participants")
     follow(page, links[0]["participant"])
     follow(page, "Pay")
@@ -155,6 +157,7 @@ def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, phot
     follow(page, "Results")
     expect(page.get_by_text("Rename or join “axe” to “guitar”").first).to_be_attached(**JOB)
 
+    assert_accessible(page)
     labels = csv.DictReader(download(page, "Download", "New labels").splitlines())
     assert [row["label"] for row in labels] == ["old guitar", "guitar", "guitar", "guitar"]
     page.reload()

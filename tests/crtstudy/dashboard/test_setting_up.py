@@ -76,6 +76,7 @@ def test_each_kind_comes_to_what_was_foreseen_and_leads_on_to_the_launch(client,
     [
         ({"batch_images": 20}, "That is 100 pictures a person."),
         ({"observations": "0"}, "Observations per image: Ensure this value is greater"),
+        ({"observations": 10**6}, "This design asks for 12,000,000 answers"),
         ({"assume-fee": "inf"}, "Platform fee, %: Enter a number."),
         ({"populations-0-name": ""}, "Name at least one population"),
     ],
