@@ -3,22 +3,27 @@
 import logging
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.conf import settings
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
-from jobs.models import Pulse
+from jobs.models import Job, Pulse
 from jobs.queueing import find_patience
 
 logger = logging.getLogger(__name__)
 
 
-def find_unserved_queues() -> set[str]:
-    served = Pulse.objects.filter(at__gte=timezone.now() - find_patience())
-    queues = {queue for _, queue in settings.JOB_KINDS.values()}
-    return queues - set(served.values_list("queue", flat=True))
+def find_unserved_queues(jobs: Iterable[Job], *, always: bool = False) -> set[str]:
+    """Among those that these jobs wait in; `always` adds the default queue even if none does."""
+    since, default = timezone.now() - find_patience(), settings.CELERY_TASK_DEFAULT_QUEUE
+    waiting = (job for job in jobs if job.state == Job.State.QUEUED)
+    # A worker for models may be started only by its first job, and needs a while to come up.
+    needed = {job.queue for job in waiting if job.queue == default or job.queued_at < since}
+    needed |= {default} if always else set()
+    served = Pulse.objects.filter(queue__in=needed, at__gte=since)
+    return needed - set(served.values_list("queue", flat=True))
 
 
 def record_pulse(queues: Collection[str]) -> None:

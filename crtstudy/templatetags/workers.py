@@ -13,11 +13,7 @@ register = template.Library()
 
 
 @register.inclusion_tag("dashboard/parts/workers.html")
-def warn_of_workers(jobs: Job | Iterable[Job] | None = None) -> dict[str, Any]:
-    """Of those that these jobs wait for, or else of all."""
-    unserved = find_unserved_queues()
-    if jobs is not None:
-        shown = [jobs] if isinstance(jobs, Job) else jobs
-        unserved &= {job.queue for job in shown if job.state == Job.State.QUEUED}
+def warn_of_workers(jobs: Job | Iterable[Job], always: bool = False) -> dict[str, Any]:
+    unserved = find_unserved_queues([jobs] if isinstance(jobs, Job) else jobs, always=always)
     only_models = settings.CELERY_TASK_DEFAULT_QUEUE not in unserved
     return {"unserved": unserved, "only_models": only_models}

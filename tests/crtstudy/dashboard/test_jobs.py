@@ -21,12 +21,15 @@ def test_a_silent_worker_is_reported_where_jobs_show(client, team, tmp_path):
 
     assert read_notices() == [True, True]
     record_pulse(["default"])
-    assert read_notices() == [True, False]
-    assert "No worker is running for models." in read_text(client.get("/jobs/"))
-    record_pulse(["default", "models"])
     assert read_notices() == [False, False]
-    Pulse.objects.update(at=timezone.now() - find_patience() - timedelta(seconds=1))
-    assert read_notices() == [True, True]
+    Job.objects.update(kind="train_model")
+    assert read_notices() == [False, False]
+    long_ago = timezone.now() - find_patience() - timedelta(seconds=1)
+    Job.objects.update(queued_at=long_ago)
+    assert "No worker is running for models." in read_text(client.get("/jobs/"))
+    Job.objects.update(state=Job.State.DONE)
+    Pulse.objects.update(at=long_ago)
+    assert read_notices() == [True, False]
 
 
 def test_an_import_is_cancelled_fails_and_is_tried_again(client, team, tmp_path):
