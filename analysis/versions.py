@@ -52,7 +52,7 @@ def count_lost(result: Result) -> int:
     return result.erased + len(set(result.people) - _list_counted_people(result.study))
 
 
-def find_stale(rows: Sequence[Result] | Sequence[RegionSet]) -> set[int]:
+def find_stale(rows: Sequence[Result | RegionSet]) -> set[int]:
     """The ids of the stale ones, in one query however many there are."""
     claims = Claim.objects.filter(slot__population__study__in={row.study_id for row in rows})
     counted = set(claims.filter(counted=True).values_list("participant", flat=True))

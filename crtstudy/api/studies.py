@@ -1,62 +1,123 @@
-"""Studies, their results and their folders."""
+"""Studies: making them, their options and their state."""
 
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
-from django.db.models import QuerySet
-from django.http import HttpResponse, HttpResponseBase
-from rest_framework import viewsets
+from django.db.models import Exists, OuterRef
+from rest_framework import mixins, serializers
 from rest_framework.decorators import action
-from rest_framework.exceptions import NotFound
-from rest_framework.negotiation import BaseContentNegotiation
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from accounts.access import list_visible
-from accounts.models import User
-from analysis.versions import count_lost
+from annotation.recruitment.configuring import MAX_CHECKS, Options, read_options, set_options
+from annotation.recruitment.models import Participant
+from annotation.recruitment.progress import measure_progress
+from annotation.reviewing.flags import count_unchecked
+from annotation.studies.lifecycle import TRANSITIONS, change_state
 from annotation.studies.models import Study
-from crtstudy.api.serializers import ResultSerializer, StudySerializer
-from crtstudy.downloads import send_result_file, send_study_folder
+from crtstudy.api.designs import ANY_DESIGN, ANY_NEW, create_from, revise_from
+from crtstudy.api.fields import Body
+from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
+from crtstudy.api.views import TeamViewSet, route
 
 
-class AnyAccept(BaseContentNegotiation):
-    """A client that asks for `application/zip` must get its file, and errors as JSON."""
+class StudySerializer(serializers.ModelSerializer):
+    simulated = serializers.BooleanField(help_text="It has simulated participants.")
+    transform = serializers.IntegerField(
+        source="source_id", allow_null=True, help_text="What a preference study is about."
+    )
 
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
+    class Meta:
+        model = Study
+        fields = [
+            *("id", "team", "name", "kind", "state", "simulated", "dataset", "hierarchy"),
+            *("region_set", "transform", "seed", "plan", "design", "created_at", "launched_at"),
+        ]
 
 
-class StudyViewSet(viewsets.ReadOnlyModelViewSet):
+class OptionsSerializer(Body):
+    practice = serializers.BooleanField(required=False)
+    checks = serializers.IntegerField(
+        min_value=0, max_value=MAX_CHECKS, required=False, help_text="Attention checks in a task."
+    )
+    exit_on_failed_checks = serializers.BooleanField(required=False)
+    suggestions = serializers.BooleanField(required=False, help_text="Offer “did you mean”.")
+
+
+class StateChange(Body):
+    state = serializers.ChoiceField([state.value for state in TRANSITIONS])
+
+
+class PopulationProgress(serializers.Serializer):
+    population = serializers.CharField()
+    slots = serializers.IntegerField(help_text="The people needed.")
+    counted = serializers.IntegerField()
+    under_way = serializers.IntegerField()
+    unused_links = serializers.IntegerField()
+    simulated = serializers.IntegerField(help_text="Of those counted.")
+
+
+class ProgressSerializer(serializers.Serializer):
+    populations = PopulationProgress(many=True)
+    unchecked = serializers.IntegerField(help_text="People who finished after the last flagging.")
+
+
+class Studies(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
+    """Studies, the newest first."""
+
+    queryset = Study.objects.annotate(
+        simulated=Exists(
+            Participant.objects.filter(
+                population__study=OuterRef("pk"), role=Participant.Role.SIMULATED
+            )
+        )
+    )
     serializer_class = StudySerializer
-    content_negotiation_class = AnyAccept
-    lookup_value_converter = "int"
+    filters = {
+        "team": by_number("team"),
+        "dataset": by_number("dataset"),
+        "search": by_text("name", "icontains"),
+        "kind": by_choice("kind", Study.Kind.choices),
+        "state": by_choice("state", Study.State.choices),
+        "simulated": by_truth("simulated"),
+    }
 
-    def get_queryset(self) -> QuerySet[Study]:
-        return list_visible(Study, cast(User, self.request.user))
+    @route(ANY_NEW, StudySerializer, 201)
+    def create(self) -> Study:
+        """Make a draft of any kind.
 
+        It can be launched once it has a `design`, which for some kinds is the work of a job.
+        """
+        return self.queryset.get(pk=create_from(self, self.request.data).pk)
+
+    @route(ANY_DESIGN, StudySerializer)
+    @action(["patch"], detail=True)
+    def design(self) -> Study:
+        """Change a draft's name, populations or plan, and design it again."""
+        revise_from(self, self.owner, self.request.data)
+        return self.get_object()
+
+    @route(gives=OptionsSerializer)
+    @action(detail=True, url_path="options", url_name="options")
+    def show_options(self) -> Options:
+        """Practice, attention checks and suggestions."""
+        return read_options(self.owner)
+
+    @route(OptionsSerializer, OptionsSerializer)
+    @show_options.mapping.patch
+    def change_options(self, **changes: Any) -> Options:
+        """Change a draft's options."""
+        set_options(self.owner, replace(read_options(self.owner), **changes))
+        return read_options(self.owner)
+
+    @route(StateChange, StudySerializer)
+    @action(["post"], detail=True)
+    def state(self, state: str) -> Study:
+        """Launch, pause, resume or close. People who have started can always finish."""
+        change_state(self.owner, Study.State(state))
+        return self.get_object()
+
+    @route(gives=ProgressSerializer)
     @action(detail=True)
-    def result(self, request: Request, pk: int) -> HttpResponse:
-        """The latest `results.json`."""
-        latest = self.get_object().results.first()
-        if latest is None:
-            raise NotFound("This study has not been analysed yet.")
-        headers = {
-            "Result-Version": latest.version,
-            "Result-Stale": str(count_lost(latest) > 0).lower(),
-        }
-        return HttpResponse(latest.read_file("results.json"), "application/json", headers=headers)
-
-    @action(detail=True)
-    def results(self, request: Request, pk: int) -> Response:
-        """Every version of the result, the latest first."""
-        rows = self.paginate_queryset(self.get_object().results.all())
-        return self.get_paginated_response(ResultSerializer(rows, many=True).data)
-
-    def file(self, request: Request, pk: int, version: int, name: str) -> HttpResponseBase:
-        """One of the files that a version lists."""
-        return send_result_file(cast(User, request.user), self.get_object(), version, name)
-
-    @action(detail=True)
-    def folder(self, request: Request, pk: int) -> HttpResponseBase:
-        """The study folder as a zip, which `analyze` reads."""
-        return send_study_folder(cast(User, request.user), self.get_object())
+    def progress(self) -> dict[str, Any]:
+        """How many people each population has, and needs."""
+        study = self.owner
+        return {"populations": measure_progress(study), "unchecked": count_unchecked(study)}

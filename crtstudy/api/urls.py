@@ -1,17 +1,61 @@
+from django.contrib.auth.decorators import login_required
 from django.urls import path
+from django.views.generic import TemplateView
+from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from crtstudy.api.studies import StudyViewSet
+from crtstudy.api import (
+    access,
+    answers,
+    datasets,
+    evaluations,
+    exports,
+    jobs,
+    participants,
+    populations,
+    recruiting,
+    regions,
+    results,
+    studies,
+    transforms,
+)
+
+DATASET, STUDY = "datasets/<int:owner>", "studies/<int:owner>"
 
 router = SimpleRouter(use_regex_path=False)
-router.register("studies", StudyViewSet, "study")
+router.register("tokens", access.Tokens, "token")
+router.register("teams", access.Teams, "team")
+router.register("datasets", datasets.Datasets, "dataset")
+router.register(f"{DATASET}/categories", datasets.Categories, "category")
+router.register(f"{DATASET}/images", datasets.Images, "image")
+router.register(f"{DATASET}/skipped", datasets.SkippedFiles, "skipped")
+router.register("region-sets", regions.RegionSets, "region-set")
+router.register("region-sets/<int:owner>/regions", regions.Regions, "region")
+router.register("studies", studies.Studies, "study")
+router.register(f"{STUDY}/populations", populations.Populations, "population")
+router.register(f"{STUDY}/populations", recruiting.Recruitment, "recruitment")
+router.register(f"{STUDY}/links", recruiting.Links, "link")
+router.register(f"{STUDY}/participants", participants.Participants, "participant")
+router.register(f"{STUDY}/answers", answers.Answers, "answer")
+router.register(f"{STUDY}/evaluations", evaluations.Evaluations, "evaluation")
+router.register(f"{STUDY}/predictions", evaluations.Predictions, "prediction")
+router.register("studies", results.Analysis, "analysis")
+router.register(f"{STUDY}/results", results.Results, "result")
+router.register(f"{STUDY}/transforms", transforms.Transforms, "transform")
+router.register(f"{STUDY}/transforms/<int:transform>/labels", transforms.Labels, "label")
+router.register(f"{STUDY}/edits", transforms.Edits, "edit")
+router.register("studies", exports.StudyExports, "export")
+router.register(f"{STUDY}/transforms", exports.WalkExports, "walk-export")
+router.register("jobs", jobs.Jobs, "job")
 
 app_name = "api"
 urlpatterns = [
+    path("", login_required(TemplateView.as_view(template_name="api.html")), name="browser"),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     *router.urls,
     path(
-        "studies/<int:pk>/results/<int:version>/files/<path:name>",
-        StudyViewSet.as_view({"get": "file"}),
-        name="study-file",
+        f"{STUDY}/results/<int:version>/files/<path:name>",
+        results.Results.as_view({"get": "file"}),
+        name="result-file",
     ),
 ]

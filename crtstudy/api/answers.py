@@ -1,0 +1,60 @@
+"""Answers, as they were received."""
+
+from django.db.models import Exists, OuterRef
+from rest_framework import mixins, serializers
+
+from annotation.recruitment.models import Answer, Claim, Participant
+from annotation.studies.models import Study
+from crtstudy.api.listing import by_number, by_text, by_truth
+from crtstudy.api.views import TeamViewSet
+
+LATER = Answer.objects.filter(
+    participant=OuterRef("participant"), item=OuterRef("item"), sequence__gt=OuterRef("sequence")
+)
+
+
+class AnswerSerializer(serializers.ModelSerializer):
+    role = serializers.CharField(source="participant.role", help_text="`person` or `simulated`.")
+    task = serializers.CharField(source="item.task.kind")
+    image = serializers.CharField(source="item.image.name")
+    object = serializers.IntegerField(
+        source="item.region.number", allow_null=True, help_text="Its number within the image."
+    )
+    standing = serializers.BooleanField(help_text="The person did not change it afterwards.")
+    counted = serializers.BooleanField(help_text="The person is among those analysed.")
+
+    class Meta:
+        model = Answer
+        fields = [
+            *("id", "participant", "role", "task", "image", "object", "value", "sequence"),
+            *("standing", "counted", "milliseconds", "received_at"),
+        ]
+
+
+class Answers(mixins.ListModelMixin, TeamViewSet[Study]):
+    """Answers, the oldest first, without previews and attention checks.
+
+    Results use those that are both `standing` and `counted`.
+    """
+
+    queryset = (
+        Answer.objects.filter(item__is_check=False)
+        .exclude(participant__role=Participant.Role.PREVIEW)
+        .select_related("participant", "item__task", "item__image", "item__region")
+        .annotate(
+            standing=~Exists(LATER),
+            counted=Exists(Claim.objects.filter(participant=OuterRef("participant"), counted=True)),
+        )
+        .order_by("pk")
+    )
+    serializer_class = AnswerSerializer
+    owner_model, owner_path = Study, "item__task__study"
+    filters = {
+        "participant": by_number("participant"),
+        "population": by_number("participant__population"),
+        "task": by_text("item__task__kind"),
+        "image": by_text("item__image__name"),
+        "standing": by_truth("standing"),
+        "counted": by_truth("counted"),
+        "after": by_number("id", "gt", label="Only answers with a higher id."),
+    }

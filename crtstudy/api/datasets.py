@@ -1,0 +1,128 @@
+"""Datasets, their categories and images, and what their import skipped."""
+
+from pathlib import PurePath
+from uuid import UUID
+
+from django.core.files import File
+from django.db.models import Count
+from django.http import HttpResponseBase
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+
+from annotation.datasets.deleting import delete_dataset
+from annotation.datasets.importing import start_zip_import
+from annotation.datasets.models import Category, Dataset, Image, SkippedFile
+from annotation.datasets.storing import send_image
+from crtstudy.api.fields import Body, optional_text, team_field
+from crtstudy.api.listing import by_number, by_text, by_truth
+from crtstudy.api.views import TeamViewSet, route
+
+
+class DatasetSerializer(serializers.ModelSerializer):
+    images = serializers.IntegerField(source="image_count")
+    categories = serializers.IntegerField(source="category_count")
+
+    class Meta:
+        model = Dataset
+        fields = ["id", "team", "name", "ready", "images", "categories", "created_at"]
+
+
+class Upload(Body):
+    archive = serializers.FileField(help_text="A zip of the pictures.")
+    name = optional_text(200, help_text="By default, the zip's.")
+    team = team_field()
+
+
+class Datasets(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Dataset]):
+    """Datasets, the newest first."""
+
+    queryset = Dataset.objects.annotate(
+        image_count=Count("images"), category_count=Count("images__category", distinct=True)
+    ).order_by("-pk")
+    serializer_class = DatasetSerializer
+    parser_classes = [MultiPartParser]
+    filters = {
+        "team": by_number("team"),
+        "search": by_text("name", "icontains"),
+        "ready": by_truth("ready"),
+    }
+
+    @route(Upload, DatasetSerializer, 201)
+    def create(self, archive: File, name: str = "", team: int | None = None) -> Dataset:
+        """Upload a zip. A job imports it, and the dataset is then `ready`."""
+        name = name or PurePath(archive.name or "").stem[:200]
+        return self.queryset.get(pk=start_zip_import(self.choose_team(team), name, archive).pk)
+
+    @route()
+    def destroy(self) -> None:
+        """Delete a dataset that no study uses."""
+        delete_dataset(self.owner)
+
+
+class CategorySerializer(serializers.ModelSerializer):
+    images = serializers.IntegerField(source="size")
+
+    class Meta:
+        model = Category
+        fields = ["id", "name", "concept", "images"]
+
+
+class Categories(mixins.ListModelMixin, TeamViewSet[Dataset]):
+    """A dataset's categories, with the number of images in each."""
+
+    queryset = Category.objects.annotate(size=Count("images")).order_by("name")
+    serializer_class = CategorySerializer
+    owner_model, owner_path = Dataset, "dataset"
+    filters = {"search": by_text("name", "icontains"), "study": by_number("studies")}
+
+
+class ImageSerializer(serializers.ModelSerializer):
+    category = serializers.CharField(source="category.name")
+
+    class Meta:
+        model = Image
+        fields = ["key", "name", "category", "width", "height", "digest"]
+
+
+class Images(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Dataset]):
+    """A dataset's images."""
+
+    queryset = Image.objects.select_related("category").order_by("name")
+    serializer_class = ImageSerializer
+    owner_model, owner_path = Dataset, "dataset"
+    lookup_field, lookup_value_converter = "key", "uuid"
+    filters = {
+        "name": by_text("name"),
+        "search": by_text("name", "icontains"),
+        "category": by_text("category__name"),
+        "digest": by_text("digest"),
+        "study": by_number("studies"),
+    }
+
+    @route(gives="image/jpeg")
+    @action(detail=True)
+    def file(self, key: UUID) -> HttpResponseBase:
+        """The picture as participants see it."""
+        return send_image(self.get_object(), small=False)
+
+    @route(gives="image/jpeg")
+    @action(detail=True)
+    def thumbnail(self, key: UUID) -> HttpResponseBase:
+        """The picture, small."""
+        return send_image(self.get_object(), small=True)
+
+
+class SkippedFileSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = SkippedFile
+        fields = ["name", "reason"]
+
+
+class SkippedFiles(mixins.ListModelMixin, TeamViewSet[Dataset]):
+    """The files that the import left out, and why."""
+
+    queryset = SkippedFile.objects.order_by("name", "pk")
+    serializer_class = SkippedFileSerializer
+    owner_model, owner_path = Dataset, "dataset"
+    filters = {"search": by_text("name", "icontains")}

@@ -1,0 +1,185 @@
+"""What each kind of study is made from, and the operations that make and revise it."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import PolymorphicProxySerializer
+from rest_framework import serializers
+
+from accounts.access import fetch, list_visible
+from accounts.errors import UserError
+from analysis.methods.layouts import MAX_POPULATIONS
+from annotation.datasets.models import Dataset
+from annotation.hierarchy.models import Hierarchy
+from annotation.recruitment.defaults import create_advised_study, create_follow_up, offer_consent
+from annotation.recruitment.pilots import MAX_PEOPLE, create_pilot_study, size_pilot
+from annotation.regions import studies as localisation
+from annotation.regions.models import RegionSet
+from annotation.studies.lifecycle import lock_draft, revise_study, start_design
+from annotation.studies.models import LabelSet, Study
+from annotation.studies.plans import Plan
+from annotation.walks.lifecycle import create_walk_study, revise_walk_study
+from annotation.walks.plans import WalkPlan
+from crtstudy.api.fields import Body, Id, borrow_fields, team_field
+from crtstudy.api.views import TeamViewSet, read
+from crtstudy.dashboard.plan_form import PlanForm
+from crtstudy.dashboard.regions.designing import LocalisationForm
+from crtstudy.dashboard.walks.designing import WalkForm
+
+Kind = Study.Kind
+Given = dict[str, Any]
+SIZES = {
+    "observations": localisation.OBSERVATIONS,
+    "images_per_person": localisation.IMAGES_PER_PERSON,
+    "sample": None,
+}
+
+
+class NewPopulation(Body):
+    name = serializers.CharField(max_length=100)
+    language = serializers.ChoiceField(settings.LANGUAGES, default="en")
+
+
+class Design(Body):
+    name = serializers.CharField(max_length=200)
+    populations = serializers.ListField(
+        child=NewPopulation(),
+        min_length=1,
+        max_length=MAX_POPULATIONS,
+        default=[{"name": "everyone", "language": "en"}],
+    )
+
+    def validate_populations(self, rows: list[dict[str, str]]) -> dict[str, str]:
+        if len({row["name"].casefold() for row in rows}) < len(rows):
+            raise serializers.ValidationError("Give each population a name of its own.")
+        return {row["name"]: row["language"] for row in rows}
+
+
+class CrtDesign(Design):
+    chosen = serializers.ListField(
+        child=serializers.CharField(max_length=255),
+        max_length=50_000,
+        default=[],
+        help_text="The categories' names, where `choice` is `hand`.",
+    )
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        declared = super().get_fields()
+        defaults = {name: value for name, value in asdict(Plan()).items() if name not in declared}
+        return declared | borrow_fields(PlanForm, defaults | {"seed": 0})
+
+
+class PilotDesign(Design):
+    people = serializers.IntegerField(
+        min_value=1, max_value=MAX_PEOPLE, help_text="In each population."
+    )
+
+
+class WalkDesign(Design):
+    hierarchy = Id()
+    region_set = Id(allow_null=True, default=None, help_text="With none, each image is one object.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | borrow_fields(WalkForm, asdict(WalkPlan()))
+
+
+class LocalisationDesign(Design):
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | borrow_fields(LocalisationForm, SIZES)
+
+
+DESIGNS: dict[str, type[Body]] = {
+    Kind.CRT: CrtDesign,
+    Kind.PILOT: PilotDesign,
+    Kind.WALK: WalkDesign,
+    Kind.LOCALISATION: LocalisationDesign,
+}
+
+
+def _add_origin(kind: str, **origin: Id) -> type[Body]:
+    declared = {"kind": serializers.ChoiceField([str(kind)]), **origin}
+    return type(f"New{kind.title()}Study", (DESIGNS.get(kind, Body),), declared)
+
+
+NEW = {
+    **{kind: _add_origin(kind, dataset=Id()) for kind in DESIGNS},
+    Kind.PILOT: _add_origin(Kind.PILOT, team=team_field()),
+    Kind.PREFERENCE: _add_origin(Kind.PREFERENCE, transform=Id()),
+}
+ANY_NEW = PolymorphicProxySerializer("NewStudy", {str(k): v for k, v in NEW.items()}, "kind")
+ANY_DESIGN = PolymorphicProxySerializer("Design", list(DESIGNS.values()), None)
+
+
+@transaction.atomic
+def create_from(view: TeamViewSet, data: Any) -> Study:
+    if not isinstance(kind := data.get("kind"), str) or kind not in NEW:
+        raise UserError(f"kind: Choose one of {', '.join(NEW)}.")
+    given = read(NEW[kind], data)
+    if kind == Kind.PREFERENCE:
+        visible = LabelSet.objects.filter(study__in=list_visible(Study, view.user))
+        transform = get_object_or_404(visible, pk=given["transform"])
+        fetch(Study, view.user, transform.study_id, edit=True)
+        return create_follow_up(transform)
+    named = given["name"], given["populations"]
+    if kind == Kind.PILOT:
+        study = create_pilot_study(view.choose_team(given.get("team")), *named, given["people"])
+        offer_consent(study)
+        return study
+    dataset = fetch(Dataset, view.user, given["dataset"], edit=True)
+    if kind == Kind.WALK:
+        return create_walk_study(dataset, *named, *_read_walk(view, given))
+    if kind == Kind.LOCALISATION:
+        return localisation.create_localisation_study(dataset, *named, **_read_sizes(given))
+    study = create_advised_study(dataset, *named, given["seed"])
+    start_design(study, _read_plan(dataset, given))
+    return study
+
+
+@transaction.atomic
+def revise_from(view: TeamViewSet, study: Study, changes: Any) -> None:
+    lock_draft(study)
+    if study.kind not in DESIGNS:
+        raise UserError("A preference study's design follows from its transform.")
+    design = DESIGNS[study.kind]
+    crowd = list(study.populations.filter(is_expert=False).values("name", "language"))
+    present = study.plan | {"name": study.name, "seed": study.seed, "populations": crowd}
+    present |= {"hierarchy": study.hierarchy_id, "region_set": study.region_set_id}
+    present |= {"people": (study.design or {}).get("participants")}
+    kept = {name: present[name] for name in design().fields if name in present}
+    given = read(design, kept | dict(changes))
+    named = given["name"], given["populations"]
+    if study.kind == Kind.WALK:
+        revise_walk_study(study, *named, *_read_walk(view, given))
+        return
+    revise_study(study, *named, given.get("seed", study.seed))
+    offer_consent(study, {row["name"]: row["language"] for row in crowd})
+    if study.kind == Kind.PILOT:
+        size_pilot(study, given["people"])
+    elif study.kind == Kind.LOCALISATION:
+        localisation.deal_images(study, **_read_sizes(given))
+    else:
+        start_design(study, _read_plan(study.require_dataset(), given))
+
+
+def _read_plan(dataset: Dataset, given: Given) -> Plan:
+    plan = Plan.from_json({field.name: given[field.name] for field in fields(Plan)})
+    if (plan.choice == "hand") != bool(plan.chosen):
+        raise UserError("Give `chosen` together with the `choice` “hand”, or neither.")
+    if unknown := set(plan.chosen) - set(dataset.categories.values_list("name", flat=True)):
+        raise UserError(f"{dataset} has no category “{min(unknown)}”.")
+    return plan
+
+
+def _read_sizes(given: Given) -> Given:
+    return {name: given[name] for name in SIZES}
+
+
+def _read_walk(view: TeamViewSet, given: Given) -> tuple[Hierarchy, RegionSet | None, WalkPlan]:
+    return (
+        fetch(Hierarchy, view.user, given["hierarchy"]),
+        fetch(RegionSet, view.user, given["region_set"]) if given["region_set"] else None,
+        WalkPlan(**{field.name: given[field.name] for field in fields(WalkPlan)}),
+    )

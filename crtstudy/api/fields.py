@@ -1,0 +1,68 @@
+"""What a request may hold. Every number, text and list has a bound."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from rest_framework import serializers
+
+MAX_ID = 2**63 - 1
+
+
+class Body(serializers.Serializer):
+    # A misspelt field would otherwise leave its default in a study that people are paid for.
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+            known = ", ".join(self.fields)
+            problem = f"There is no such field. There are: {known}."
+            raise serializers.ValidationError({min(unknown)[:100]: [problem]})
+        return super().to_internal_value(data)
+
+
+class Id(serializers.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=MAX_ID, **options)
+
+
+class Number(serializers.FloatField):
+    # The text "NaN" would pass both bounds.
+    def to_internal_value(self, data: Any) -> float:
+        if not math.isfinite(number := super().to_internal_value(data)):
+            self.fail("invalid")
+        return number
+
+
+class Money(serializers.DecimalField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(8, 2, min_value=0, **options)
+
+
+def optional_text(length: int, **options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=length, allow_blank=True, required=False, **options)
+
+
+def team_field() -> Id:
+    return Id(required=False, help_text="By default, the one that the dashboard would use.")
+
+
+def borrow_fields(
+    form: type[forms.Form], defaults: Mapping[str, Any]
+) -> dict[str, serializers.Field]:
+    """The form's fields of these names, so that pages and scripts have the same bounds."""
+    return {name: _borrow(form.base_fields[name], default) for name, default in defaults.items()}
+
+
+def _borrow(field: forms.Field, default: Any) -> serializers.Field:
+    options: dict[str, Any] = {"default": default, "allow_null": default is None}
+    options["help_text"] = ". ".join(str(text) for text in (field.label, field.help_text) if text)
+    if isinstance(field, forms.IntegerField):
+        kind = Number if isinstance(field, forms.FloatField) else serializers.IntegerField
+        bounds: dict[str, Any] = {"min_value": field.min_value}
+        return kind(**bounds, max_value=field.max_value or 2**31 - 1, **options)  # type: ignore[arg-type]
+    if isinstance(field, forms.ChoiceField):
+        return serializers.ChoiceField(field.choices, **options)  # type: ignore[arg-type]
+    if isinstance(field, forms.CharField):
+        return serializers.CharField(max_length=field.max_length, allow_blank=True, **options)
+    assert isinstance(field, forms.BooleanField)
+    return serializers.BooleanField(**options)

@@ -1,0 +1,38 @@
+"""Background work."""
+
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+
+from crtstudy.api.listing import by_choice, by_number, by_text
+from crtstudy.api.views import TeamViewSet, route
+from jobs.models import Job
+from jobs.queueing import retry_job
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = [
+            *("id", "team", "kind", "title", "subject", "state", "step", "done", "total", "error"),
+            *("attempt", "queued_at", "started_at", "finished_at"),
+        ]
+
+
+class Jobs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Job]):
+    """Background work, the newest first."""
+
+    queryset = Job.objects.all()
+    serializer_class = JobSerializer
+    filters = {
+        "team": by_number("team"),
+        "subject": by_text("subject"),
+        "kind": by_text("kind"),
+        "state": by_choice("state", Job.State.choices),
+    }
+
+    @route(gives=JobSerializer, status=202)
+    @action(["post"], detail=True)
+    def retry(self) -> Job:
+        """Queue a job that has stopped. Any other stays as it is."""
+        retry_job(self.owner)
+        return self.owner

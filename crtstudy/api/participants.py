@@ -1,0 +1,134 @@
+"""The people in a study: their flags, the researcher's decisions, and erasure."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+
+from accounts.errors import UserError
+from analysis.erasing import erase_everywhere
+from annotation.recruitment.decisions import decide
+from annotation.recruitment.models import Claim, Participant
+from annotation.reviewing.flags import start_flagging
+from annotation.reviewing.models import Flag
+from annotation.reviewing.payment import measure_minutes, set_bonus
+from annotation.studies.models import Study
+from crtstudy.api.fields import Body, Id, Money
+from crtstudy.api.jobs import JobSerializer
+from crtstudy.api.listing import by_choice, by_number, by_truth
+from crtstudy.api.views import TeamViewSet, read, route
+from jobs.models import Job
+
+MAX_DECIDED = 10_000
+
+
+class FlagSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Flag
+        fields = ["kind", "evidence"]
+
+
+class ParticipantSerializer(serializers.ModelSerializer):
+    status = serializers.CharField(help_text="As exported. Only `counted` is analysed.")
+    minutes = serializers.SerializerMethodField()
+    bonus = Money(source="bonus.amount", allow_null=True)
+    flags = FlagSerializer(many=True)
+    replies = serializers.JSONField(source="questionnaire.replies", allow_null=True)
+    comments: serializers.Field = serializers.SlugRelatedField("text", many=True, read_only=True)
+    platform_id = serializers.CharField(required=False, help_text="Only where asked for.")
+
+    def get_minutes(self, person: Participant) -> float | None:
+        return measure_minutes(person)
+
+    def to_representation(self, person: Participant) -> dict[str, Any]:
+        shown = super().to_representation(person)
+        if not self.context.get("platform_ids"):
+            del shown["platform_id"]
+        return shown
+
+    class Meta:
+        model = Participant
+        fields = [
+            *("id", "pseudonym", "population", "role", "state", "status", "usable", "payable"),
+            *("bonus", "flags", "minutes", "replies", "comments", "arrived_at", "finished_at"),
+            "platform_id",
+        ]
+
+
+class Identification(serializers.Serializer):
+    platform_ids = serializers.BooleanField(
+        default=False, help_text="Add the platform's ids, which identify people. Not for viewers."
+    )
+
+
+class Decision(Body):
+    participants = serializers.ListField(child=Id(), min_length=1, max_length=MAX_DECIDED)
+    usable = serializers.BooleanField(required=False, help_text="False excludes them.")
+    payable = serializers.BooleanField(required=False)
+    bonus = Money(required=False, help_text="0 takes it away.")
+
+
+@extend_schema_view(
+    list=extend_schema(parameters=[Identification]),
+    retrieve=extend_schema(parameters=[Identification]),
+)
+class Participants(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
+    """A study's participants, with their flags. Unused links are among them, as `invited`."""
+
+    queryset = (
+        Participant.objects.select_related("claim", "bonus", "questionnaire")
+        .prefetch_related("flags", "comments")
+        .alias(
+            flagged=Exists(Flag.objects.filter(participant=OuterRef("pk"))),
+            counted=Exists(Claim.objects.filter(participant=OuterRef("pk"), counted=True)),
+        )
+        .order_by("pk")
+    )
+    serializer_class = ParticipantSerializer
+    owner_model, owner_path = Study, "population__study"
+    other_parameters = ("platform_ids",)
+    filters = {
+        "population": by_number("population"),
+        "state": by_choice("state", Participant.State.choices),
+        "role": by_choice("role", [(role, role) for role in ("person", "simulated")]),
+        **{name: by_truth(name) for name in ("flagged", "counted", "usable", "payable")},
+    }
+
+    def initial(self, *arguments: Any, **named: Any) -> None:
+        super().initial(*arguments, **named)
+        self.asked = read(Identification, self.request.query_params)
+        if self.asked["platform_ids"]:
+            self.require_editor()
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {**super().get_serializer_context(), **getattr(self, "asked", {})}
+
+    @route()
+    def destroy(self) -> None:
+        """Erase a person, from the stored results too. It can't be undone."""
+        erase_everywhere(self.get_object())
+
+    @route(Decision)
+    @action(["post"], detail=False, url_path="decide", url_name="decide")
+    @transaction.atomic
+    def decide_on(
+        self, participants: list[int], bonus: Decimal | None = None, **facts: bool
+    ) -> None:
+        """Exclude or reinstate people, withhold their pay, or give them a bonus."""
+        people = list(self.get_queryset().filter(pk__in=participants))
+        if strangers := set(participants) - {person.pk for person in people}:
+            raise UserError(f"The study has no participant {min(strangers)}. Nothing has changed.")
+        if facts or bonus is None:
+            decide(people, **facts)
+        if bonus is not None:
+            set_bonus(people, bonus)
+
+    @route(gives=JobSerializer, status=202)
+    @action(["post"], detail=False)
+    def check(self) -> Job:
+        """Write the quality flags afresh."""
+        return start_flagging(self.owner)

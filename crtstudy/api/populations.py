@@ -1,0 +1,80 @@
+"""What each population reads and is asked."""
+
+from typing import Any, get_args
+
+from django.db import transaction
+from rest_framework import mixins, serializers
+
+from annotation.recruitment import questions as limits
+from annotation.recruitment.configuring import MAX_TEXT, set_questions, set_texts
+from annotation.recruitment.questions import Kind, Question
+from annotation.studies.models import Population, Study
+from crtstudy.api.fields import Body, Number, optional_text
+from crtstudy.api.listing import by_text
+from crtstudy.api.views import TeamViewSet, route
+
+LARGEST = 1e15
+
+
+def _limit(help_text: str) -> Number:
+    bounds: dict[str, Any] = {"min_value": -LARGEST, "max_value": LARGEST}
+    return Number(**bounds, allow_null=True, required=False, help_text=help_text)
+
+
+class OptionSerializer(Body):
+    value = serializers.CharField(max_length=limits.MAX_TEXT, help_text="As results call it.")
+    label = serializers.CharField(max_length=limits.MAX_TEXT, help_text="As people read it.")  # type: ignore[assignment]
+    screens_out = serializers.BooleanField(default=False)
+
+
+class QuestionSerializer(Body):
+    key = serializers.CharField(max_length=60, help_text="The same in every population.")
+    kind = serializers.ChoiceField(get_args(Kind))
+    text = serializers.CharField(max_length=limits.MAX_TEXT)
+    options = serializers.ListField(
+        child=OptionSerializer(), max_length=limits.MAX_OPTIONS, default=[]
+    )
+    required = serializers.BooleanField(default=True)  # type: ignore[assignment]
+    minimum = _limit("A smaller number is asked for again.")
+    maximum = _limit("A larger number is asked for again.")
+    accept_from = _limit("A smaller number screens people out.")
+    accept_to = _limit("A larger number screens people out.")
+
+
+class PopulationSerializer(serializers.ModelSerializer):
+    instructions = serializers.DictField(child=serializers.CharField())
+    questions = serializers.ListField(child=QuestionSerializer())
+
+    class Meta:
+        model = Population
+        fields = ["id", "name", "language", "is_expert", "consent", "instructions", "questions"]
+
+
+class Texts(Body):
+    consent = optional_text(MAX_TEXT, help_text="Where empty, none is asked for.")
+    instructions = serializers.DictField(
+        child=optional_text(MAX_TEXT), required=False, help_text="By kind of task, as `naming`."
+    )
+    questions = serializers.ListField(
+        child=QuestionSerializer(), max_length=limits.MAX_QUESTIONS, required=False
+    )
+
+
+class Populations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
+    """A study's populations, with their texts and questionnaires."""
+
+    queryset = Population.objects.all()
+    serializer_class = PopulationSerializer
+    owner_model, owner_path = Study, "study"
+    filters = {"name": by_text("name")}
+
+    @route(Texts, PopulationSerializer)
+    @transaction.atomic
+    def partial_update(self, **given: Any) -> Population:
+        """Replace a draft's consent text, instructions or questionnaire."""
+        population = self.get_object()
+        texts = vars(population) | given
+        set_texts(population, texts["consent"], texts["instructions"])
+        if "questions" in given:
+            set_questions(population, [Question.from_json(one) for one in given["questions"]])
+        return population

@@ -1,0 +1,161 @@
+"""Platforms, personal links and pay. All but the hourly pay is for owners and editors alone."""
+
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+
+from annotation.recruitment import links
+from annotation.recruitment.configuring import set_platform
+from annotation.recruitment.exits import list_codes
+from annotation.recruitment.models import Participant
+from annotation.recruitment.platforms import PRESETS, Outcome, Platform, read_platform
+from annotation.reviewing.payment import Pay, measure_pay, set_reward
+from annotation.studies.models import Population, Study
+from crtstudy.api.fields import Body, Id, Money, optional_text
+from crtstudy.api.listing import by_choice, by_number
+from crtstudy.api.views import TeamViewSet, route
+from crtstudy.dashboard.paying import LISTS
+from crtstudy.downloads import name_download, send_csv
+
+
+class ExitSerializer(Body):
+    url = optional_text(2000, help_text="It may hold {code}, {id} and any entry parameter.")
+    code = optional_text(100, help_text="Where empty, one is made up.")
+
+
+class PlatformChange(Body):
+    preset = serializers.ChoiceField(list(PRESETS), help_text="It gives whatever is left out.")
+    name = optional_text(100)
+    id_parameter = serializers.CharField(max_length=50, required=False)
+    parameters = serializers.DictField(
+        child=optional_text(100), required=False, help_text="Each one's placeholder."
+    )
+    exits = serializers.DictField(
+        child=ExitSerializer(), required=False, help_text=f"By: {', '.join(Outcome.values)}."
+    )
+
+
+class PlatformSerializer(PlatformChange):
+    entry_url = serializers.CharField(help_text="To paste into the platform.")
+    preview_url = serializers.CharField()
+    codes = serializers.DictField(child=serializers.CharField(), help_text="By outcome.")
+
+
+class RewardSerializer(Body):
+    amount = Money()
+    currency = serializers.CharField(max_length=5, allow_blank=True, default="")
+
+
+class PaySerializer(serializers.Serializer):
+    timed = serializers.IntegerField(help_text="Real people who finished.")
+    minutes = serializers.FloatField(allow_null=True, help_text="Their median.")
+    reward = RewardSerializer(allow_null=True)
+    hourly = serializers.FloatField(allow_null=True, help_text="Without bonuses.")
+    approvals = serializers.IntegerField()
+
+
+class ListChoice(Body):
+    list = serializers.ChoiceField([*LISTS])
+
+
+class Recruitment(TeamViewSet[Study]):
+    queryset = Population.objects.all()
+    owner_model, owner_path = Study, "study"
+
+    @route(gives=PlatformSerializer)
+    @action(detail=True)
+    def platform(self) -> dict[str, Any]:
+        """The platform, with the entry URL and the codes to give it."""
+        self.require_editor()
+        return _describe_platform(self.get_object())
+
+    @route(PlatformChange, PlatformSerializer)
+    @platform.mapping.put
+    def change_platform(self, **given: Any) -> dict[str, Any]:
+        """Choose the platform. The entry URL depends on it."""
+        population = self.get_object()
+        set_platform(population, Platform.from_json(asdict(PRESETS[given["preset"]]) | given))
+        return _describe_platform(population)
+
+    @route(gives=PaySerializer)
+    @action(detail=True)
+    def pay(self) -> Pay:
+        """How long people took, and what the reward comes to by the hour."""
+        return measure_pay(self.get_object())
+
+    @route(RewardSerializer, PaySerializer)
+    @pay.mapping.put
+    def change_reward(self, amount: Decimal, currency: str) -> Pay:
+        """Say what the platform pays for finishing."""
+        set_reward(self.get_object(), amount, currency)
+        return measure_pay(self.get_object())
+
+    @route(gives="text/csv", query=ListChoice)
+    @action(detail=True)
+    def payments(self, list: str) -> HttpResponse:
+        """A list to hand to the platform, with its ids."""
+        self.require_editor()
+        header, list_rows = LISTS[list]
+        rows = list_rows(self.get_object())
+        return send_csv(name_download(self.owner, f"-{list}.csv"), header, rows)
+
+
+def _describe_platform(population: Population) -> dict[str, Any]:
+    return asdict(read_platform(population)) | {
+        "entry_url": links.build_entry_url(population),
+        "preview_url": links.build_preview_url(population),
+        "codes": list_codes(population),
+    }
+
+
+class LinkSerializer(serializers.ModelSerializer):
+    participant = serializers.IntegerField(source="pk")
+    link = serializers.SerializerMethodField()
+
+    def get_link(self, participant: Participant) -> str:
+        return links.build_link(participant)
+
+    class Meta:
+        model = Participant
+        fields = ["participant", "population", "link", "code", "role", "state"]
+
+
+class MadeLinks(serializers.Serializer):
+    results = LinkSerializer(many=True)
+
+
+class NewLinks(Body):
+    population = Id()
+    count = serializers.IntegerField(min_value=1, max_value=links.MAX_LINKS)
+    simulated = serializers.BooleanField(
+        default=False, help_text="For a program to answer. Results that use them say so."
+    )
+
+
+class Links(mixins.ListModelMixin, TeamViewSet[Study]):
+    """Personal links, with their completion codes."""
+
+    queryset = Participant.objects.filter(platform_id="").order_by("pk")
+    serializer_class = LinkSerializer
+    owner_model, owner_path = Study, "population__study"
+    filters = {
+        "population": by_number("population"),
+        "state": by_choice("state", Participant.State.choices),
+    }
+
+    def get_queryset(self) -> QuerySet:
+        self.require_editor()
+        return super().get_queryset()
+
+    @route(NewLinks, MadeLinks, 201)
+    def create(self, population: int, count: int, simulated: bool) -> dict[str, Any]:
+        """Make personal links."""
+        role = Participant.Role.SIMULATED if simulated else Participant.Role.PERSON
+        chosen = get_object_or_404(self.owner.populations, pk=population)
+        return {"results": links.create_links(chosen, count, role)}

@@ -1,0 +1,98 @@
+"""Sets of regions: imported, or agreed by a localisation study's people."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from django.core.files import File
+from django.http import HttpResponseBase
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+
+from accounts.access import fetch
+from annotation.datasets.models import Dataset
+from annotation.regions.exporting.sets import write_region_set
+from annotation.regions.importing import import_regions
+from annotation.regions.models import Region, RegionSet
+from annotation.regions.reviewing import delete_region_set, review_region
+from crtstudy.api.fields import Body, Id
+from crtstudy.api.freshness import VersionSerializer, mark_version
+from crtstudy.api.listing import by_number, by_text, by_truth
+from crtstudy.api.views import TeamViewSet, route
+from crtstudy.downloads import name_download, send_zip
+
+
+class RegionSetSerializer(VersionSerializer):
+    class Meta:
+        model = RegionSet
+        fields = [
+            *("id", "team", "dataset", "study", "name", "series", "version", "frozen"),
+            *("simulated", "stale", "settings", "report", "created_at"),
+        ]
+
+
+class RegionImport(Body):
+    dataset = Id()
+    files = serializers.ListField(
+        child=serializers.FileField(), min_length=1, max_length=100, help_text="COCO, VOC or zips."
+    )
+    name = serializers.CharField(max_length=200, default="Imported regions")
+
+
+class RegionSets(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[RegionSet]):
+    """Every version of each set of regions, the newest first."""
+
+    queryset = RegionSet.objects.all()
+    serializer_class = RegionSetSerializer
+    parser_classes = [MultiPartParser]
+    filters = {name: by_number(name) for name in ("team", "dataset", "study")}
+
+    @route(RegionImport, RegionSetSerializer, 201)
+    def create(self, dataset: int, files: Sequence[File], name: str) -> RegionSet:
+        """Import regions. The set's `report` has what was left out or changed."""
+        return import_regions(fetch(Dataset, self.user, dataset, edit=True), name, files)
+
+    @route()
+    def destroy(self) -> None:
+        """Delete all versions of an import that no study uses."""
+        delete_region_set(self.owner)
+
+    @route(gives="application/zip")
+    @action(detail=True)
+    def coco(self) -> HttpResponseBase:
+        """The accepted regions as COCO, with their pictures."""
+        name = name_download(self.owner, f"-v{self.owner.version}-coco.zip")
+        return mark_version(send_zip(name, partial(write_region_set, self.owner)), self.owner)
+
+
+class RegionSerializer(serializers.ModelSerializer):
+    image = serializers.CharField(source="image.name")
+
+    class Meta:
+        model = Region
+        fields = [
+            *("id", "image", "number", "box", "polygon"),
+            *("support", "label", "accepted", "reviewer"),
+        ]
+
+
+class Review(Body):
+    accepted = serializers.BooleanField()
+
+
+class Regions(mixins.ListModelMixin, TeamViewSet[RegionSet]):
+    """A set's regions, image by image."""
+
+    queryset = Region.objects.select_related("image").order_by("image__name", "number")
+    serializer_class = RegionSerializer
+    owner_model, owner_path = RegionSet, "region_set"
+    filters = {"image": by_text("image__name"), "accepted": by_truth("accepted")}
+
+    @route(Review, RegionSetSerializer)
+    @action(["post"], detail=True)
+    def review(self, accepted: bool) -> RegionSet:
+        """Accept or reject a region.
+
+        Returns the version that holds the decision, which is a new one if the latest is frozen.
+        """
+        return review_region(self.get_object(), accepted, self.user.username)

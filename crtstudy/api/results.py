@@ -1,0 +1,82 @@
+"""Asking for an analysis, and its versions and files."""
+
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
+
+from analysis.methods.matching import MAX_OVERLAP, MIN_OVERLAP, RULES, Matching
+from analysis.models import Result
+from analysis.versions import start_analysis, start_matching
+from annotation.studies.models import Study
+from crtstudy.api.fields import Body, Number
+from crtstudy.api.freshness import VersionSerializer, mark_version
+from crtstudy.api.jobs import JobSerializer
+from crtstudy.api.views import TeamViewSet, route
+from crtstudy.downloads import send_result_file
+from jobs.models import Job
+
+
+class AnalysisSettings(Body):
+    method = serializers.ChoiceField(["robust", "paper"], required=False)
+    cleaning = serializers.ChoiceField(["careful", "literal"], required=False)
+
+
+class MatchingSettings(Body):
+    overlap = Number(min_value=MIN_OVERLAP, max_value=MAX_OVERLAP, default=Matching.overlap)
+    rule = serializers.ChoiceField(list(RULES.items()), default=Matching.rule)
+
+
+class Analysis(TeamViewSet[Study]):
+    queryset = Study.objects.all()
+
+    @route(AnalysisSettings, JobSerializer, 202)
+    @action(["post"], detail=True)
+    def analyse(self, **settings: str) -> Job:
+        """Make a new version of the result. The settings stay with the study."""
+        return start_analysis(self.owner, self.user.username, **settings)
+
+    @route(MatchingSettings, JobSerializer, 202)
+    @action(["post"], detail=True)
+    def match(self, **settings: Any) -> Job:
+        """Make a new version of a localisation study's result, which is a set of regions."""
+        return start_matching(self.owner, Matching(**settings))
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def result(self, *arguments: Any, **named: Any) -> HttpResponseBase:
+        """The latest results.json.
+
+        The headers `Result-Version`, `Result-Stale` and `Result-Simulated` say what it is.
+        """
+        if (latest := self.owner.results.first()) is None:
+            raise NotFound("This study has not been analysed yet.")
+        content = latest.read_file("results.json")
+        return mark_version(HttpResponse(content, "application/json"), latest)
+
+
+class ResultSerializer(VersionSerializer):
+    class Meta:
+        model = Result
+        fields = [
+            *("version", "read_at", "author", "participants", "simulated", "stale", "last_edit"),
+            *("settings", "summary", "files"),
+        ]
+
+
+class Results(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
+    """The versions of a study's result, the latest first."""
+
+    queryset = Result.objects.all()
+    serializer_class = ResultSerializer
+    owner_model, owner_path = Study, "study"
+    lookup_field = "version"
+
+    @route(gives="*/*")
+    def file(self, version: int, name: str) -> HttpResponseBase:
+        """One of the files that a version lists."""
+        return mark_version(send_result_file(self.owner, version, name), self.get_object())

@@ -1,0 +1,144 @@
+"""The labels that a study's people gave, and the researcher's edits to them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from rest_framework import mixins, serializers
+
+from accounts.errors import UserError
+from analysis.methods.edits import ACTIONS, MAX_LABEL_LENGTH
+from analysis.models import Override, Result
+from analysis.versions import find_stale, list_edits, record_edits
+from annotation.studies.models import Label, LabelSet, Study
+from crtstudy.api.fields import Body
+from crtstudy.api.freshness import VersionSerializer, mark_version
+from crtstudy.api.jobs import JobSerializer
+from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
+from crtstudy.api.views import TeamViewSet, route
+from jobs.models import Job
+
+MAX_EDITS = 5000
+
+
+class TransformSerializer(VersionSerializer):
+    def find_stale(self, rows: Sequence[LabelSet]) -> set[int]:
+        versions = {row.version for row in rows}
+        results = list(Result.objects.filter(study=rows[0].study_id, version__in=versions))
+        stale = find_stale(results)
+        lost = {result.version for result in results if result.pk in stale}
+        return {row.pk for row in rows if row.version in lost}
+
+    class Meta:
+        model = LabelSet
+        fields = ["id", "version", "population", "variant", "simulated", "stale", "created_at"]
+
+
+class Transforms(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
+    """Each version's sets of new labels. The first is the latest, from everyone's answers."""
+
+    queryset = LabelSet.objects.order_by("-version", "population", "variant")
+    serializer_class = TransformSerializer
+    owner_model, owner_path = Study, "study"
+    filters = {"version": by_number("version"), "population": by_text("population")}
+
+
+class LabelSerializer(serializers.ModelSerializer):
+    image = serializers.CharField(source="image.name")
+    category = serializers.CharField(source="image.category.name", help_text="The dataset's.")
+    subject = serializers.CharField(help_text="How an edit names it.")
+
+    class Meta:
+        model = Label
+        fields = [
+            *("subject", "image", "region", "category", "text", "named"),
+            *("concept", "support", "disputed", "settled"),
+        ]
+
+
+class Labels(mixins.ListModelMixin, TeamViewSet[Study]):
+    """The new label of each image or object."""
+
+    queryset = Label.objects.select_related("image__category", "region").order_by(
+        "image__name", "region__number"
+    )
+    serializer_class = LabelSerializer
+    owner_model, owner_path = Study, "label_set__study"
+    filters = {
+        "image": by_text("image__name"),
+        "category": by_text("image__category__name"),
+        "text": by_text("text"),
+        **{name: by_truth(name) for name in ("named", "disputed", "settled")},
+    }
+
+    @cached_property
+    def transform(self) -> LabelSet:
+        return get_object_or_404(self.owner.label_sets, pk=self.kwargs["transform"])
+
+    def get_queryset(self) -> Any:
+        return super().get_queryset().filter(label_set=self.transform)
+
+    def get_paginated_response(self, data: Any) -> Any:
+        return mark_transform(super().get_paginated_response(data), self.transform)
+
+
+def mark_transform(response: HttpResponseBase, transform: LabelSet) -> HttpResponseBase:
+    return mark_version(response, transform.study.results.get(version=transform.version))
+
+
+class EditSerializer(serializers.ModelSerializer):
+    standing = serializers.SerializerMethodField(help_text="It is no undoing, and is not undone.")
+
+    def get_standing(self, edit: Override) -> bool:
+        if "standing" not in self.context:
+            self.context["standing"] = {one.number for one in list_edits(edit.study)}
+        return edit.number in self.context["standing"]
+
+    class Meta:
+        model = Override
+        fields = [
+            *("number", "action", "subject", "value"),
+            *("population", "standing", "author", "time"),
+        ]
+
+
+class Change(Body):
+    subject = serializers.CharField(
+        max_length=2000, allow_blank=True, trim_whitespace=False, default=""
+    )
+    value = serializers.CharField(max_length=MAX_LABEL_LENGTH, allow_blank=True, default="")
+
+
+class NewEdits(Body):
+    action = serializers.ChoiceField(ACTIONS)
+    population = serializers.CharField(
+        max_length=100, allow_blank=True, default="", help_text="Empty for everyone."
+    )
+    changes = serializers.ListField(child=Change(), min_length=1, max_length=MAX_EDITS)
+
+
+class Edits(mixins.ListModelMixin, TeamViewSet[Study]):
+    """The researchers' edits, in order."""
+
+    queryset = Override.objects.all()
+    serializer_class = EditSerializer
+    owner_model, owner_path = Study, "study"
+    filters = {"action": by_choice("action", [(name, name) for name in ACTIONS])}
+
+    @route(NewEdits, JobSerializer, 202)
+    def create(self, action: str, population: str, changes: Sequence[dict[str, str]]) -> Job:
+        """Edit the labels, and make a new version of the result.
+
+        - `name`: the subject is an answer as typed, and the value the name to count it as.
+        - `clusters`: the value is their number, or empty for automatic.
+        - `move`: the subject is an image, and the value its new label.
+        - `rename`: the subject is a label, and the value its new name, or a label to join.
+        - `settle`: the subject is a walk's object, and the value a concept's id or `discharged`.
+        - `undo`: the subject is an edit's number.
+        """
+        if population and not self.owner.populations.filter(name=population).exists():
+            raise UserError(f"The study has no population “{population}”.")
+        pairs = [(change["subject"], change["value"]) for change in changes]
+        return record_edits(self.owner, self.user.username, population, action, pairs)

@@ -1,0 +1,13 @@
+const place = document.getElementById("browser");
+
+window.SwaggerUIBundle({
+  domNode: place,
+  url: place.dataset.schema,
+  // Its default is a service on another host.
+  validatorUrl: null,
+  defaultModelsExpandDepth: -1,
+  requestInterceptor(request) {
+    request.headers["X-CSRFToken"] = place.dataset.csrf;
+    return request;
+  },
+});
