@@ -15,6 +15,8 @@ from inference.evaluating import start_evaluation
 from inference.models import Evaluation, Prediction
 from jobs.models import Job
 
+RIGHT = Q(predictions__category=F("predictions__image__category"))
+
 
 class EvaluationSerializer(serializers.ModelSerializer):
     images = serializers.IntegerField()
@@ -34,7 +36,9 @@ class Evaluations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[
 
     queryset = Evaluation.objects.annotate(
         images=Count("predictions"),
-        right=Count("predictions", filter=Q(predictions__category=F("predictions__image__category"))),
+        right=Count(
+            "predictions", filter=Q(predictions__category=F("predictions__image__category"))
+        ),
     ).order_by("model")
     serializer_class = EvaluationSerializer
     owner_model, owner_path = Study, "study"

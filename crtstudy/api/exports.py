@@ -1,6 +1,6 @@
 """Files to take away."""
 
-from functools import partial
+from typing import Any
 
 from django.http import HttpResponseBase
 from rest_framework import serializers
@@ -9,14 +9,16 @@ from rest_framework.decorators import action
 from annotation.datasets.models import Dataset
 from annotation.studies.models import LabelSet, Study
 from annotation.walks.datasets import start_dataset
-from annotation.walks.label_sets import list_labelled_objects
+from crtstudy import downloads
 from crtstudy.api.datasets import Datasets, DatasetSerializer
 from crtstudy.api.fields import Body
 from crtstudy.api.participants import Identification
 from crtstudy.api.transforms import mark_transform
 from crtstudy.api.views import TeamViewSet, route
-from crtstudy.dashboard.walks.objects import WRITERS
-from crtstudy.downloads import name_download, send_study_folder, send_zip
+
+
+class TablesSerializer(serializers.Serializer):
+    files = serializers.ListField(child=serializers.CharField())
 
 
 class StudyExports(TeamViewSet[Study]):
@@ -28,28 +30,47 @@ class StudyExports(TeamViewSet[Study]):
         """The study folder as a zip, which `analyze` reads."""
         if platform_ids:
             self.require_editor()
-        return send_study_folder(self.owner, platform_ids=platform_ids)
+        return downloads.send_study_folder(self.user, self.owner, platform_ids=platform_ids)
+
+    @route(gives=TablesSerializer)
+    @action(detail=True)
+    def tables(self) -> dict[str, Any]:
+        """The names of the folder's tables, as CSV and as JSON Lines."""
+        names = downloads.list_table_names(self.owner)
+        return {"files": [f"{name}.{form}" for name in names for form in downloads.TABLE_FORMS]}
+
+    @route(gives="*/*")
+    def table(self, name: str) -> HttpResponseBase:
+        """One table, such as naming.csv or naming.jsonl."""
+        table, _, form = name.partition(".")
+        return downloads.send_table(self.user, self.owner, table, form)
 
 
 class Layout(Body):
-    layout = serializers.ChoiceField(list(WRITERS), default="coco")
+    layout = serializers.ChoiceField(downloads.OBJECT_FORMS, default="coco")
 
 
-class WalkExports(TeamViewSet[Study]):
-    queryset = LabelSet.objects.filter(study__kind=Study.Kind.WALK, variant="")
+class TransformExports(TeamViewSet[Study]):
+    queryset = LabelSet.objects.all()
     owner_model, owner_path = Study, "study"
+
+    @route(gives="application/zip")
+    @action(detail=True)
+    def dataset(self) -> HttpResponseBase:
+        """The re-targeted dataset: a folder for each label, metadata.csv and a data card."""
+        transform = self.get_object()
+        return mark_transform(downloads.send_dataset(self.user, transform), transform)
 
     @route(gives="application/zip", query=Layout)
     @action(detail=True)
     def objects(self, layout: str) -> HttpResponseBase:
         """A walk study's labelled objects, with their pictures."""
         transform = self.get_object()
-        marks = f"-{layout}-v{transform.version}{'-simulated' * transform.simulated}.zip"
-        write = partial(WRITERS[layout], list_labelled_objects(transform))
-        return mark_transform(send_zip(name_download(self.owner, marks), write), transform)
+        return mark_transform(downloads.send_objects(self.user, transform, layout), transform)
 
     @route(gives=DatasetSerializer, status=201)
     @action(["post"], detail=True)
     def crop(self) -> Dataset:
         """Make a dataset of a walk study's labelled objects, for a CRT study."""
+        self.queryset = LabelSet.objects.filter(study__kind=Study.Kind.WALK, variant="")
         return Datasets.queryset.get(pk=start_dataset(self.get_object()).pk)

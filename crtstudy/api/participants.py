@@ -21,6 +21,7 @@ from crtstudy.api.fields import Body, Id, Money
 from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_choice, by_number, by_truth
 from crtstudy.api.views import TeamViewSet, read, route
+from crtstudy.dashboard.people import DECISIONS
 from jobs.models import Job
 
 MAX_DECIDED = 10_000
@@ -103,6 +104,7 @@ class Participants(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet
         self.asked = read(Identification, self.request.query_params)
         if self.asked["platform_ids"]:
             self.require_editor()
+            self.log("exported", f"Platform ids of {self.owner}")
 
     def get_serializer_context(self) -> dict[str, Any]:
         return {**super().get_serializer_context(), **getattr(self, "asked", {})}
@@ -110,7 +112,8 @@ class Participants(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet
     @route()
     def destroy(self) -> None:
         """Erase a person, from the stored results too. It can't be undone."""
-        erase_everywhere(self.get_object())
+        erase_everywhere(person := self.get_object())
+        self.log("erased", f"{person} in {self.owner}")
 
     @route(Decision)
     @action(["post"], detail=False, url_path="decide", url_name="decide")
@@ -124,8 +127,12 @@ class Participants(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet
             raise UserError(f"The study has no participant {min(strangers)}. Nothing has changed.")
         if facts or bonus is None:
             decide(people, **facts)
+        done = [words for fact, words in DECISIONS.values() if fact.items() <= facts.items()]
         if bonus is not None:
             set_bonus(people, bonus)
+            done.append("set a bonus for")
+        for words in done:
+            self.log(words, f"{', '.join(map(str, people))} in {self.owner}")
 
     @route(gives=JobSerializer, status=202)
     @action(["post"], detail=False)

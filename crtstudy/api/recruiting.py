@@ -103,6 +103,7 @@ class Recruitment(TeamViewSet[Study]):
         self.require_editor()
         header, list_rows = LISTS[list]
         rows = list_rows(self.get_object())
+        self.log("exported", f"The {list} of {self.owner}, {self.get_object()}")
         return send_csv(name_download(self.owner, f"-{list}.csv"), header, rows)
 
 
@@ -152,6 +153,10 @@ class Links(mixins.ListModelMixin, TeamViewSet[Study]):
     def get_queryset(self) -> QuerySet:
         self.require_editor()
         return super().get_queryset()
+
+    def get_paginated_response(self, data: Any) -> Any:
+        self.log("exported", f"The links and codes of {self.owner}")
+        return super().get_paginated_response(data)
 
     @route(NewLinks, MadeLinks, 201)
     def create(self, population: int, count: int, simulated: bool) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Sets of regions: imported, or agreed by a localisation study's people."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from django.core.files import File
 from django.http import HttpResponseBase
@@ -11,7 +10,6 @@ from rest_framework.parsers import MultiPartParser
 
 from accounts.access import fetch
 from annotation.datasets.models import Dataset
-from annotation.regions.exporting.sets import write_region_set
 from annotation.regions.importing import import_regions
 from annotation.regions.models import Region, RegionSet
 from annotation.regions.reviewing import delete_region_set, review_region
@@ -19,7 +17,7 @@ from crtstudy.api.fields import Body, Id
 from crtstudy.api.freshness import VersionSerializer, mark_version
 from crtstudy.api.listing import by_number, by_text, by_truth
 from crtstudy.api.views import TeamViewSet, route
-from crtstudy.downloads import name_download, send_zip
+from crtstudy.downloads import send_region_set
 
 
 class RegionSetSerializer(VersionSerializer):
@@ -61,8 +59,7 @@ class RegionSets(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[R
     @action(detail=True)
     def coco(self) -> HttpResponseBase:
         """The accepted regions as COCO, with their pictures."""
-        name = name_download(self.owner, f"-v{self.owner.version}-coco.zip")
-        return mark_version(send_zip(name, partial(write_region_set, self.owner)), self.owner)
+        return mark_version(send_region_set(self.user, self.owner), self.owner)
 
 
 class RegionSerializer(serializers.ModelSerializer):

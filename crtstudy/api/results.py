@@ -55,6 +55,7 @@ class Analysis(TeamViewSet[Study]):
         """
         if (latest := self.owner.results.first()) is None:
             raise NotFound("This study has not been analysed yet.")
+        self.log("exported", f"results.json ({latest}) of {self.owner}")
         content = latest.read_file("results.json")
         return mark_version(HttpResponse(content, "application/json"), latest)
 
@@ -79,4 +80,5 @@ class Results(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Stud
     @route(gives="*/*")
     def file(self, version: int, name: str) -> HttpResponseBase:
         """One of the files that a version lists."""
-        return mark_version(send_result_file(self.owner, version, name), self.get_object())
+        sent = send_result_file(self.user, self.owner, version, name)
+        return mark_version(sent, self.get_object())

@@ -7,14 +7,16 @@ from django.db.models import Exists, OuterRef
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 
+from analysis.deleting import delete_study
 from annotation.recruitment.configuring import MAX_CHECKS, Options, read_options, set_options
+from annotation.recruitment.copying import copy_study
 from annotation.recruitment.models import Participant
 from annotation.recruitment.progress import measure_progress
 from annotation.reviewing.flags import count_unchecked
-from annotation.studies.lifecycle import TRANSITIONS, change_state
+from annotation.studies.lifecycle import TRANSITIONS, archive_study, change_state, restore_study
 from annotation.studies.models import Study
 from crtstudy.api.designs import ANY_DESIGN, ANY_NEW, create_from, revise_from
-from crtstudy.api.fields import Body
+from crtstudy.api.fields import Body, optional_text
 from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
 from crtstudy.api.views import TeamViewSet, route
 
@@ -28,8 +30,9 @@ class StudySerializer(serializers.ModelSerializer):
     class Meta:
         model = Study
         fields = [
-            *("id", "team", "name", "kind", "state", "simulated", "dataset", "hierarchy"),
-            *("region_set", "transform", "seed", "plan", "design", "created_at", "launched_at"),
+            *("id", "team", "name", "kind", "state", "archived", "simulated", "dataset"),
+            *("hierarchy", "region_set", "transform", "seed", "plan", "design"),
+            *("created_at", "launched_at"),
         ]
 
 
@@ -44,6 +47,14 @@ class OptionsSerializer(Body):
 
 class StateChange(Body):
     state = serializers.ChoiceField([state.value for state in TRANSITIONS])
+
+
+class Naming(Body):
+    name = optional_text(200)
+
+
+class Archiving(Body):
+    archived = serializers.BooleanField(default=True)
 
 
 class PopulationProgress(serializers.Serializer):
@@ -77,6 +88,7 @@ class Studies(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Stud
         "search": by_text("name", "icontains"),
         "kind": by_choice("kind", Study.Kind.choices),
         "state": by_choice("state", Study.State.choices),
+        "archived": by_truth("archived"),
         "simulated": by_truth("simulated"),
     }
 
@@ -112,8 +124,29 @@ class Studies(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Stud
     @action(["post"], detail=True)
     def state(self, state: str) -> Study:
         """Launch, pause, resume or close. People who have started can always finish."""
-        change_state(self.owner, Study.State(state))
+        study = self.owner
+        done = {"running": "resumed" if study.launched_at else "launched"}.get(state, state)
+        change_state(study, Study.State(state))
+        self.log(done, study.name)
         return self.get_object()
+
+    @route(Naming, StudySerializer, 201)
+    @action(["post"], detail=True)
+    def copy(self, name: str = "") -> Study:
+        """A new draft with this design and these texts, but no answers, codes or links."""
+        return self.queryset.get(pk=copy_study(self.owner, name).pk)
+
+    @route(Archiving, StudySerializer)
+    @action(["post"], detail=True)
+    def archive(self, archived: bool) -> Study:
+        """Take a study that is not running off the dashboard's list, or put it back."""
+        (archive_study if archived else restore_study)(self.owner)
+        return self.get_object()
+
+    @route(query=Naming)
+    def destroy(self, name: str = "") -> None:
+        """Delete a study with its answers and results. If people have answered, give its name."""
+        delete_study(self.owner, self.user, name)
 
     @route(gives=ProgressSerializer)
     @action(detail=True)

@@ -10,6 +10,7 @@ from crtstudy.api import (
     datasets,
     evaluations,
     exports,
+    hierarchies,
     jobs,
     participants,
     populations,
@@ -29,6 +30,8 @@ router.register("datasets", datasets.Datasets, "dataset")
 router.register(f"{DATASET}/categories", datasets.Categories, "category")
 router.register(f"{DATASET}/images", datasets.Images, "image")
 router.register(f"{DATASET}/skipped", datasets.SkippedFiles, "skipped")
+router.register("hierarchies", hierarchies.Hierarchies, "hierarchy")
+router.register("hierarchies/<int:owner>/versions", hierarchies.Versions, "hierarchy-version")
 router.register("region-sets", regions.RegionSets, "region-set")
 router.register("region-sets/<int:owner>/regions", regions.Regions, "region")
 router.register("studies", studies.Studies, "study")
@@ -45,7 +48,7 @@ router.register(f"{STUDY}/transforms", transforms.Transforms, "transform")
 router.register(f"{STUDY}/transforms/<int:transform>/labels", transforms.Labels, "label")
 router.register(f"{STUDY}/edits", transforms.Edits, "edit")
 router.register("studies", exports.StudyExports, "export")
-router.register(f"{STUDY}/transforms", exports.WalkExports, "walk-export")
+router.register(f"{STUDY}/transforms", exports.TransformExports, "transform-export")
 router.register("jobs", jobs.Jobs, "job")
 
 app_name = "api"
@@ -57,5 +60,10 @@ urlpatterns = [
         f"{STUDY}/results/<int:version>/files/<path:name>",
         results.Results.as_view({"get": "file"}),
         name="result-file",
+    ),
+    path(
+        "studies/<int:pk>/tables/<str:name>",
+        exports.StudyExports.as_view({"get": "table"}),
+        name="export-table",
     ),
 ]

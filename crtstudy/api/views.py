@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import can_edit, fetch, find_own_team, list_visible
+from accounts.events import record_event
 from accounts.models import Team, User
 
 Owned = TypeVar("Owned", bound=Model)
@@ -54,6 +55,9 @@ class TeamViewSet(viewsets.GenericViewSet, Generic[Owned]):
     def require_editor(self) -> None:
         if not can_edit(self.user, self.owner.serializable_value("team")):
             raise PermissionDenied("Links, codes and platform ids are for owners and editors.")
+
+    def log(self, action: str, text: str) -> None:
+        record_event(cast(Any, self.owner).team, self.user, action, text)
 
     def choose_team(self, pk: int | None) -> Team:
         if pk is None:

@@ -1,4 +1,4 @@
-"""Every route of the dashboard and the API, as each kind of visitor."""
+"""Every route of the dashboard, as each kind of visitor."""
 
 import pytest
 from django.db import transaction
@@ -39,17 +39,15 @@ OWN = {
         f"dashboard:start-{way}"
         for way in ("by-hand", "example", "from-wordnet", "from-categories")
     ),
-    "api:study-list",
 }
 
 
 def list_routes():
     """Each route's name, with the names of its arguments."""
-    for namespace in ("dashboard", "api"):
-        _, resolver = get_resolver().namespace_dict[namespace]
-        for name, (forms, *_) in resolver.reverse_dict.items():
-            if isinstance(name, str):
-                yield f"{namespace}:{name}", forms[0][0], forms[0][1]
+    _, resolver = get_resolver().namespace_dict["dashboard"]
+    for name, (forms, *_) in resolver.reverse_dict.items():
+        if isinstance(name, str):
+            yield f"dashboard:{name}", forms[0][0], forms[0][1]
 
 
 def test_nothing_crosses_between_teams_and_viewers_change_nothing(client):

@@ -1,0 +1,177 @@
+"""Every route of the API, as each kind of visitor."""
+
+import uuid
+from collections import defaultdict
+
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
+from django.urls import resolve
+
+from accounts.models import Membership, Role
+from annotation.hierarchy.instruments import create_example
+from annotation.recruitment.exits import list_codes
+from annotation.recruitment.models import Participant
+from annotation.studies.models import Population
+from crtstudy.api.urls import urlpatterns
+from tests.support.regions import mark_images
+from tests.support.researching import make_draft, make_researcher
+from tests.support.scripting import PLATFORM_ID, Script, make_voc_file, zip_pictures
+
+STUDY, POPULATION = "studies/{study}", "studies/{study}/populations/{population}"
+# test_schema.py and test_tokens.py try these, which belong to no team.
+TEAMLESS = {("GET", "browser"), ("GET", "schema"), ("POST", "token-list")}
+OWN_LISTS = ["teams/", "datasets/", "hierarchies/", "region-sets/", "studies/", "jobs/"]
+READS = [
+    *(f"datasets/{{dataset}}/{rest}" for rest in ("", "categories/", "images/", "skipped/")),
+    *(f"datasets/{{dataset}}/images/{{image}}/{rest}" for rest in ("", "file/", "thumbnail/")),
+    *(f"hierarchies/{{hierarchy}}/{rest}" for rest in ("", "csv/", "versions/", "versions/1/")),
+    *(f"region-sets/{{regions}}/{rest}" for rest in ("", "coco/", "regions/")),
+    *(f"{STUDY}/{rest}" for rest in ("", "options/", "progress/", "populations/", "answers/")),
+    *(f"{STUDY}/{rest}" for rest in ("participants/", "participants/{person}/", "edits/")),
+    *(f"{STUDY}/{rest}" for rest in ("evaluations/", "evaluations/{evaluation}/", "predictions/")),
+    *(f"{STUDY}/result{rest}" for rest in ("/", "s/", "s/1/", "s/1/files/labels.csv")),
+    *(f"{STUDY}/{rest}" for rest in ("transforms/", "folder/", "tables/")),
+    *(f"{STUDY}/transforms/{{transform}}/{rest}" for rest in ("", "labels/", "dataset/")),
+    f"{STUDY}/tables/participants.csv",
+    f"{POPULATION}/",
+    f"{POPULATION}/pay/",
+    "studies/{walk}/transforms/{walk_transform}/objects/",
+    "jobs/{job}/",
+]
+SECRETS = [
+    f"{STUDY}/links/",
+    f"{STUDY}/participants/?platform_ids=true",
+    f"{STUDY}/participants/{{person}}/?platform_ids=true",
+    f"{STUDY}/folder/?platform_ids=true",
+    f"{POPULATION}/platform/",
+    f"{POPULATION}/payments/?list=payments",
+]
+
+
+def list_changes(ids):
+    """Each with the status that an editor gets."""
+    mine, new = {"team": ids["team"]}, {"name": "New", "dataset": ids["dataset"]}
+    bonus = {"participants": [ids["person"]], "bonus": 1}
+    return [
+        ("POST", "datasets/", {"archive": zip_pictures(), **mine}, 201),
+        ("DELETE", "datasets/{spare_dataset}/", None, 204),
+        ("POST", "hierarchies/example/", mine, 201),
+        ("DELETE", "hierarchies/{spare_hierarchy}/", None, 204),
+        ("POST", "hierarchies/{spare_hierarchy}/versions/", None, 201),
+        ("POST", "region-sets/", {"files": [make_voc_file()], **new}, 201),
+        ("DELETE", "region-sets/{regions}/", None, 204),
+        ("POST", "region-sets/{regions}/regions/{region}/review/", {"accepted": False}, 200),
+        ("POST", "studies/", {"kind": "crt", **new}, 201),
+        ("POST", "studies/", {"kind": "localisation", **new}, 201),
+        ("POST", "studies/", {"kind": "walk", "hierarchy": ids["hierarchy"], **new}, 201),
+        ("POST", "studies/", {"kind": "pilot", "name": "New", "people": 5, **mine}, 201),
+        ("POST", "studies/", {"kind": "preference", "transform": ids["transform"]}, 201),
+        ("DELETE", "studies/{draft}/", None, 204),
+        ("PATCH", "studies/{draft}/design/", {"observations": 4}, 200),
+        ("PATCH", "studies/{draft}/options/", {"practice": True}, 200),
+        ("PATCH", "studies/{draft}/populations/{draft_population}/", {"consent": "Yes?"}, 200),
+        ("POST", "studies/{draft}/archive/", None, 200),
+        ("POST", f"{STUDY}/copy/", None, 201),
+        ("POST", f"{STUDY}/state/", {"state": "paused"}, 200),
+        ("PUT", f"{POPULATION}/platform/", {"preset": "prolific"}, 200),
+        ("PUT", f"{POPULATION}/pay/", {"amount": "1.50"}, 200),
+        ("POST", f"{STUDY}/links/", {"population": ids["population"], "count": 1}, 201),
+        ("POST", f"{STUDY}/participants/check/", None, 202),
+        ("POST", f"{STUDY}/participants/decide/", bonus, 204),
+        ("DELETE", f"{STUDY}/participants/{{person}}/", None, 204),
+        ("POST", f"{STUDY}/evaluations/", None, 202),
+        ("POST", f"{STUDY}/analyse/", None, 202),
+        ("POST", f"{STUDY}/match/", None, 400),
+        ("POST", f"{STUDY}/edits/", {"action": "clusters", "changes": [{"value": "2"}]}, 202),
+        ("POST", "studies/{walk}/transforms/{walk_transform}/crop/", None, 201),
+        ("POST", "jobs/{job}/retry/", None, 202),
+    ]
+
+
+def list_requests(ids):
+    """Each with the statuses that an editor and a viewer get."""
+    yield from (("GET", path.format_map(ids), None, 200, 200) for path in READS)
+    yield from (("GET", path.format_map(ids), None, 200, 403) for path in SECRETS)
+    for method, path, body, status in list_changes(ids):
+        yield method, path.format_map(ids), body, status, 403
+
+
+def join(team, role):
+    user, _ = make_researcher(f"the-{role}")
+    Membership.objects.create(user=user, team=team, role=role)
+    return Script(user)
+
+
+def try_out(script, method, path, body):
+    """The status, the content, and whether anything was written. Nothing is kept."""
+    with transaction.atomic(), CaptureQueriesContext(connection) as queries:
+        response = script.send(method, path, body)
+        content = response.getvalue()
+        transaction.set_rollback(True)
+    wrote = any(query["sql"].startswith(("INSERT", "UPDATE", "DELETE")) for query in queries)
+    return response.status_code, content, wrote
+
+
+def test_every_route_is_known_here():
+    served = {
+        (method.upper(), pattern.name)
+        for pattern in urlpatterns
+        for method in getattr(pattern.callback, "actions", ["get"])
+        if method != "head"
+    }
+    ids = defaultdict(int, image=uuid.UUID(int=0))
+    tried = [*(("GET", path) for path in OWN_LISTS), *(sent[:2] for sent in list_requests(ids))]
+    known = {(verb, resolve(f"/api/v1/{path.split('?')[0]}").url_name) for verb, path in tried}
+    assert served == known | TEAMLESS
+
+
+def test_each_role_gets_what_it_may_and_no_more(script, team, ids):
+    editor, viewer = join(team, Role.EDITOR), join(team, Role.VIEWER)
+    outsider, anonymous = Script(make_researcher("outsider")[0]), Script()
+    secrets = [PLATFORM_ID]
+    secrets += [text for pair in Participant.objects.values_list("token", "code") for text in pair]
+    for population in Population.objects.all():
+        secrets += [population.entry_key, population.preview_key, *list_codes(population).values()]
+
+    for path in OWN_LISTS:
+        assert script.list(path) and outsider.get(path)["count"] == (path == "teams/"), path
+        assert editor.get(path)["count"] == viewer.get(path)["count"] >= script.get(path)["count"]
+        assert anonymous.send("GET", path).status_code == 401
+    for visitor in (anonymous, outsider, viewer, editor, script):
+        for method, path, body, editors, viewers in list_requests(ids):
+            expected = {anonymous: 401, outsider: 404, viewer: viewers}.get(visitor, editors)
+            status, content, wrote = try_out(visitor, method, path, body)
+            assert status == expected, (method, path, content[:300])
+            assert not (status > 400 and wrote), (method, path)
+            if visitor is viewer or viewers == 200:
+                assert not [text for text in secrets if text.encode() in content], path
+
+
+def test_no_id_in_a_path_or_a_body_reaches_into_another_team(ids):
+    user, team = make_researcher("outsider")
+    outsider, study = Script(user), make_draft(team)
+    own = {"dataset": study.dataset_id, "hierarchy": create_example(team).pk}
+    own["regions"] = mark_images(study.dataset, {}).pk
+    own |= dict.fromkeys(("study", "draft", "walk"), study.pk)
+    inner = ("image", "region", "population", "person", "transform", "evaluation")
+    changes = [(method, path, body) for method, path, body, _ in list_changes(ids)]
+    nested = [
+        (method, path.format(**ids | own), body)
+        for method, path, body in [*(("GET", path, None) for path in READS + SECRETS), *changes]
+        if any(f"{name}}}" in path for name in inner)
+    ]
+    assert len(nested) > 15
+    walk = {"kind": "walk", "name": "New", "dataset": own["dataset"]}
+    for method, path, body in [
+        *nested,
+        ("POST", f"studies/{study.pk}/links/", {"population": ids["population"], "count": 1}),
+        ("POST", "studies/", walk | {"hierarchy": ids["hierarchy"]}),
+        ("POST", "studies/", walk | {"hierarchy": own["hierarchy"], "region_set": ids["regions"]}),
+    ]:
+        assert outsider.send(method, path, body).status_code == 404, (method, path)
+    decision = {"participants": [ids["person"]], "usable": False}
+    refusal = outsider.refusal("POST", f"studies/{study.pk}/participants/decide/", **decision)
+    assert "no participant" in refusal
+    assert Participant.objects.get(pk=ids["person"]).usable
+    for path in (f"answers/?participant={ids['person']}", f"links/?population={ids['population']}"):
+        assert outsider.list(f"studies/{study.pk}/{path}") == []

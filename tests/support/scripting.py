@@ -1,0 +1,114 @@
+"""A script that uses the API, and a team with one of everything for it to find."""
+
+import io
+import json
+import zipfile
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from accounts.tokens import create_token
+from analysis.versions import record_edits, start_analysis
+from annotation.datasets.models import SkippedFile
+from annotation.hierarchy.instruments import create_example
+from annotation.recruitment.links import create_links
+from annotation.reviewing.models import Flag
+from inference.models import Evaluation, Prediction
+from jobs.models import Job
+from tests.support.jobs import run_jobs
+from tests.support.regions import mark_images
+from tests.support.researching import make_analysed_study, make_draft
+from tests.support.studies import make_dataset, picture_bytes
+from tests.support.walking import answer_walks, make_walk_study
+
+PLATFORM_ID = "worker-5f3a"
+
+
+class Script:
+    def __init__(self, user=None):
+        headers = {"Authorization": f"Token {create_token(user, 'Script')}"} if user else {}
+        self.client = Client(headers=headers)
+
+    def send(self, method, path, body=None):
+        """A body with a file in it goes as a form."""
+        if "SimpleUploadedFile" in repr(body):
+            return self.client.post(f"/api/v1/{path}", body)
+        content = "" if body is None else json.dumps(body)
+        return self.client.generic(method, f"/api/v1/{path}", content, "application/json")
+
+    def call(self, method, path, **body):
+        response = self.send(method, path, body or None)
+        assert response.status_code < 300, response.text
+        return response.json() if response.content else None
+
+    def get(self, path):
+        return self.call("GET", path)
+
+    def list(self, path):
+        return self.get(path)["results"]
+
+    def post(self, path, **body):
+        return self.call("POST", path, **body)
+
+    def refusal(self, method, path, **body):
+        response = self.send(method, path, body or None)
+        assert response.status_code == 400, response.status_code
+        return response.json()["detail"]
+
+
+def zip_pictures(categories=("dhole", "siamang"), images=2, **others):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path in (f"{name}/{number}.jpg" for name in categories for number in range(images)):
+            archive.writestr(path, picture_bytes(path))
+        for path, content in others.items():
+            archive.writestr(path, content)
+    return SimpleUploadedFile("Photos.zip", packed.getvalue())
+
+
+def make_voc_file(image="dhole/0.jpg"):
+    box = "<bndbox><xmin>3</xmin><ymin>3</ymin><xmax>30</xmax><ymax>20</ymax></bndbox>"
+    text = f"<annotation><filename>{image}</filename><object>{box}</object></annotation>"
+    return SimpleUploadedFile("boxes.xml", text.encode())
+
+
+def furnish_team(team):
+    """Returns the rows' ids by name. The spare ones are used by nothing, and can be deleted."""
+    study = make_analysed_study(team)
+    record_edits(study, "researcher", "", "rename", [("fox", "canid")])
+    walk = make_walk_study(team, observations=2)
+    answer_walks(walk)
+    start_analysis(walk)
+    Job.objects.filter(subject=f"study:{study.pk}", state="queued").update(state="failed")
+    run_jobs()
+    population, image = study.populations.get(), study.images.order_by("name").first()
+    person = population.participants.first()
+    population.participants.filter(pk=person.pk).update(platform_id=PLATFORM_ID)
+    create_links(population, 1)
+    Flag.objects.create(participant=person, kind="speed", evidence="Too fast.")
+    SkippedFile.objects.create(dataset=study.dataset, name="notes.txt", reason="Not a picture.")
+    evaluation = Evaluation.objects.create(study=study, model="tiny", device="cpu", matches={})
+    Prediction.objects.create(
+        evaluation=evaluation, image=image, category=image.category, guess="fox", probabilities={}
+    )
+    regions, draft = mark_images(study.dataset, {image.name: [(0, 0, 9, 9)]}), make_draft(team)
+    return {
+        "team": team.pk,
+        "dataset": study.dataset_id,
+        "spare_dataset": make_dataset(team, categories=()).pk,
+        "image": str(image.key),
+        "hierarchy": walk.hierarchy_id,
+        "spare_hierarchy": create_example(team).pk,
+        "regions": regions.pk,
+        "region": regions.regions.get().pk,
+        "study": study.pk,
+        "population": population.pk,
+        "person": person.pk,
+        "transform": study.label_sets.get(population="").pk,
+        "evaluation": evaluation.pk,
+        "draft": draft.pk,
+        "draft_population": draft.populations.get().pk,
+        "walk": walk.pk,
+        "walk_transform": walk.label_sets.get(population="", variant="").pk,
+        "job": Job.objects.get(state="failed").pk,
+    }
