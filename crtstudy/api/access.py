@@ -1,20 +1,24 @@
-"""A script's first steps: a token, and the teams that it opens."""
+"""A script's first steps: an account, a token, and the teams that it opens."""
 
 import hashlib
 from typing import Any, cast
 
 from django.contrib.auth import authenticate
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.exceptions import AuthenticationFailed
-from rest_framework.permissions import AllowAny
+from rest_framework.decorators import action
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
+from rest_framework.permissions import AllowAny, IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.throttling import SimpleRateThrottle
 
-from accounts.models import Membership, User
+from accounts.errors import UserError
+from accounts.first import opens_setup, save_first_account
+from accounts.models import ApiToken, Membership, User
 from accounts.tokens import create_token
 from crtstudy.api.authentication import HashedTokenAuthentication
 from crtstudy.api.fields import Body
 from crtstudy.api.views import TeamViewSet, route
+from crtstudy.dashboard.accounts.joining import FirstAccountForm
 
 
 class SignIn(Body):
@@ -39,8 +43,13 @@ class GuessThrottle(SimpleRateThrottle):
 
 class Tokens(viewsets.GenericViewSet):
     authentication_classes = [HashedTokenAuthentication]
-    permission_classes = [AllowAny]
     throttle_classes = [GuessThrottle]
+
+    def get_permissions(self) -> list[Any]:
+        return [AllowAny() if self.action == "create" else IsAuthenticated()]
+
+    def get_throttles(self) -> list[Any]:
+        return super().get_throttles() if self.action == "create" else []
 
     @route(SignIn, TokenSerializer, 201)
     def create(self, username: str, password: str, name: str) -> dict[str, str]:
@@ -48,6 +57,35 @@ class Tokens(viewsets.GenericViewSet):
         if not (user := authenticate(self.request._request, username=username, password=password)):
             raise AuthenticationFailed("The username or the password is wrong.")
         return {"token": create_token(cast(User, user), name)}
+
+    @route()
+    @action(["delete"], detail=False)
+    def current(self) -> None:
+        """Revoke the token that this request carries."""
+        ApiToken.objects.filter(digest=self.request.auth).delete()
+
+
+class NewAccount(Body):
+    key = serializers.CharField(max_length=100, help_text="The end of the link from `serve`.")
+    username = serializers.CharField(max_length=150)
+    password = serializers.CharField(max_length=1000, trim_whitespace=False)
+    team = serializers.CharField(max_length=200, default="My lab")
+
+
+class FirstAccount(viewsets.GenericViewSet):
+    authentication_classes = []
+    permission_classes = [AllowAny]
+
+    @route(NewAccount, TokenSerializer, 201)
+    def create(self, key: str, password: str, **given: str) -> dict[str, str]:
+        """Make an empty installation's first account, and a token for it."""
+        if not opens_setup(key):
+            raise PermissionDenied("The key is wrong, or the first account has been made.")
+        form = FirstAccountForm(given | {"password1": password, "password2": password})
+        if not form.is_valid():
+            raise UserError(" ".join(str(text) for texts in form.errors.values() for text in texts))
+        save_first_account(form.save(commit=False), given["team"])
+        return {"token": create_token(form.instance, "Script")}
 
 
 class TeamSerializer(serializers.ModelSerializer):

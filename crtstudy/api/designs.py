@@ -5,11 +5,10 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import PolymorphicProxySerializer
 from rest_framework import serializers
 
-from accounts.access import fetch, list_visible
+from accounts.access import fetch
 from accounts.errors import UserError
 from analysis.methods.layouts import MAX_POPULATIONS
 from annotation.datasets.models import Dataset
@@ -18,12 +17,14 @@ from annotation.recruitment.defaults import create_advised_study, create_follow_
 from annotation.recruitment.pilots import MAX_PEOPLE, create_pilot_study, size_pilot
 from annotation.regions import studies as localisation
 from annotation.regions.models import RegionSet
+from annotation.studies import follow_ups
 from annotation.studies.lifecycle import lock_draft, revise_study, start_design
-from annotation.studies.models import LabelSet, Study
+from annotation.studies.models import Study
 from annotation.studies.plans import Plan
 from annotation.walks.lifecycle import create_walk_study, revise_walk_study
 from annotation.walks.plans import WalkPlan
 from crtstudy.api.fields import Body, Id, borrow_fields, team_field
+from crtstudy.api.transforms import fetch_transform
 from crtstudy.api.views import TeamViewSet, read
 from crtstudy.dashboard.plan_form import PlanForm
 from crtstudy.dashboard.regions.designing import LocalisationForm
@@ -31,6 +32,7 @@ from crtstudy.dashboard.walks.designing import WalkForm
 
 Kind = Study.Kind
 Given = dict[str, Any]
+PEOPLE = "participants_per_population"
 SIZES = {
     "observations": localisation.OBSERVATIONS,
     "images_per_person": localisation.IMAGES_PER_PERSON,
@@ -73,8 +75,15 @@ class CrtDesign(Design):
 
 
 class PilotDesign(Design):
-    people = serializers.IntegerField(
-        min_value=1, max_value=MAX_PEOPLE, help_text="In each population."
+    participants_per_population = serializers.IntegerField(min_value=1, max_value=MAX_PEOPLE)
+
+
+class PreferenceDesign(Body):
+    participants_per_population = serializers.IntegerField(
+        min_value=1,
+        max_value=follow_ups.MAX_PARTICIPANTS,
+        default=follow_ups.PARTICIPANTS,
+        help_text="Rounded up until every image is seen equally often.",
     )
 
 
@@ -94,6 +103,7 @@ class LocalisationDesign(Design):
 DESIGNS: dict[str, type[Body]] = {
     Kind.CRT: CrtDesign,
     Kind.PILOT: PilotDesign,
+    Kind.PREFERENCE: PreferenceDesign,
     Kind.WALK: WalkDesign,
     Kind.LOCALISATION: LocalisationDesign,
 }
@@ -101,7 +111,7 @@ DESIGNS: dict[str, type[Body]] = {
 
 def _add_origin(kind: str, **origin: Id) -> type[Body]:
     declared = {"kind": serializers.ChoiceField([str(kind)]), **origin}
-    return type(f"New{kind.title()}Study", (DESIGNS.get(kind, Body),), declared)
+    return type(f"New{kind.title()}Study", (DESIGNS[kind],), declared)
 
 
 NEW = {
@@ -119,13 +129,12 @@ def create_from(view: TeamViewSet, data: Any) -> Study:
         raise UserError(f"kind: Choose one of {', '.join(NEW)}.")
     given = read(NEW[kind], data)
     if kind == Kind.PREFERENCE:
-        visible = LabelSet.objects.filter(study__in=list_visible(Study, view.user))
-        transform = get_object_or_404(visible, pk=given["transform"])
-        fetch(Study, view.user, transform.study_id, edit=True)
-        return create_follow_up(transform)
+        study = create_follow_up(fetch_transform(view.user, given["transform"]))
+        follow_ups.size_preference_study(study, given[PEOPLE])
+        return study
     named = given["name"], given["populations"]
     if kind == Kind.PILOT:
-        study = create_pilot_study(view.choose_team(given.get("team")), *named, given["people"])
+        study = create_pilot_study(view.choose_team(given.get("team")), *named, given[PEOPLE])
         offer_consent(study)
         return study
     dataset = fetch(Dataset, view.user, given["dataset"], edit=True)
@@ -141,15 +150,16 @@ def create_from(view: TeamViewSet, data: Any) -> Study:
 @transaction.atomic
 def revise_from(view: TeamViewSet, study: Study, changes: Any) -> None:
     lock_draft(study)
-    if study.kind not in DESIGNS:
-        raise UserError("A preference study's design follows from its transform.")
     design = DESIGNS[study.kind]
     crowd = list(study.populations.filter(is_expert=False).values("name", "language"))
     present = study.plan | {"name": study.name, "seed": study.seed, "populations": crowd}
     present |= {"hierarchy": study.hierarchy_id, "region_set": study.region_set_id}
-    present |= {"people": (study.design or {}).get("participants")}
+    present |= {PEOPLE: (study.design or {}).get("participants")}
     kept = {name: present[name] for name in design().fields if name in present}
     given = read(design, kept | dict(changes))
+    if study.kind == Kind.PREFERENCE:
+        follow_ups.size_preference_study(study, given[PEOPLE])
+        return
     named = given["name"], given["populations"]
     if study.kind == Kind.WALK:
         revise_walk_study(study, *named, *_read_walk(view, given))
@@ -157,7 +167,7 @@ def revise_from(view: TeamViewSet, study: Study, changes: Any) -> None:
     revise_study(study, *named, given.get("seed", study.seed))
     offer_consent(study, {row["name"]: row["language"] for row in crowd})
     if study.kind == Kind.PILOT:
-        size_pilot(study, given["people"])
+        size_pilot(study, given[PEOPLE])
     elif study.kind == Kind.LOCALISATION:
         localisation.deal_images(study, **_read_sizes(given))
     else:

@@ -36,9 +36,7 @@ class Evaluations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[
 
     queryset = Evaluation.objects.annotate(
         images=Count("predictions"),
-        right=Count(
-            "predictions", filter=Q(predictions__category=F("predictions__image__category"))
-        ),
+        right=Count("predictions", filter=RIGHT),
     ).order_by("model")
     serializer_class = EvaluationSerializer
     owner_model, owner_path = Study, "study"

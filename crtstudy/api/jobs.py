@@ -1,9 +1,10 @@
 """Background work."""
 
+from django.db.models import Q
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 
-from crtstudy.api.listing import by_choice, by_number, by_text
+from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
 from crtstudy.api.views import TeamViewSet, route
 from jobs.models import Job
 from jobs.queueing import retry_job
@@ -19,15 +20,16 @@ class JobSerializer(serializers.ModelSerializer):
 
 
 class Jobs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Job]):
-    """Background work, the newest first."""
+    """Background work, the newest first. A job is `open` while it is queued or running."""
 
-    queryset = Job.objects.all()
+    queryset = Job.objects.alias(open=Q(state__in=(Job.State.QUEUED, Job.State.RUNNING)))
     serializer_class = JobSerializer
     filters = {
         "team": by_number("team"),
         "subject": by_text("subject"),
         "kind": by_text("kind"),
         "state": by_choice("state", Job.State.choices),
+        "open": by_truth("open"),
     }
 
     @route(gives=JobSerializer, status=202)

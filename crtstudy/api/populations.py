@@ -4,9 +4,16 @@ from typing import Any, get_args
 
 from django.db import transaction
 from rest_framework import mixins, serializers
+from rest_framework.decorators import action
 
+from accounts.errors import UserError
 from annotation.recruitment import questions as limits
-from annotation.recruitment.configuring import MAX_TEXT, set_questions, set_texts
+from annotation.recruitment.configuring import (
+    MAX_TEXT,
+    set_category_names,
+    set_questions,
+    set_texts,
+)
 from annotation.recruitment.questions import Kind, Question
 from annotation.studies.models import Population, Study
 from crtstudy.api.fields import Body, Number, optional_text
@@ -60,6 +67,12 @@ class Texts(Body):
     )
 
 
+class CategoryNames(Body):
+    names = serializers.DictField(
+        child=optional_text(200), help_text="By the dataset's name, where people read another."
+    )
+
+
 class Populations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
     """A study's populations, with their texts and questionnaires."""
 
@@ -78,3 +91,24 @@ class Populations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[
         if "questions" in given:
             set_questions(population, [Question.from_json(one) for one in given["questions"]])
         return population
+
+    @route(gives=CategoryNames)
+    @action(detail=True, url_path="category-names", url_name="category-names")
+    def show_names(self) -> dict[str, Any]:
+        """The translated names among which people of this population's language choose."""
+        return self._read_names()
+
+    @route(CategoryNames, CategoryNames)
+    @show_names.mapping.put
+    def change_names(self, names: dict[str, str]) -> dict[str, Any]:
+        """Replace them in a draft, for every population of this language."""
+        language = self.get_object().language
+        if not self.owner.tasks.filter(kind="classification").exists():
+            raise UserError("Only a study with a classification task shows category names.")
+        set_category_names(self.owner, language, names)
+        return self._read_names()
+
+    def _read_names(self) -> dict[str, Any]:
+        language = self.get_object().language
+        task = self.owner.tasks.filter(kind__in=("classification", "preference")).first()
+        return {"names": task.settings.get("names", {}).get(language, {}) if task else {}}

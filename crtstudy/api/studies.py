@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Subquery
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 
@@ -14,18 +15,47 @@ from annotation.recruitment.models import Participant
 from annotation.recruitment.progress import measure_progress
 from annotation.reviewing.flags import count_unchecked
 from annotation.studies.lifecycle import TRANSITIONS, archive_study, change_state, restore_study
-from annotation.studies.models import Study
-from crtstudy.api.designs import ANY_DESIGN, ANY_NEW, create_from, revise_from
+from annotation.studies.models import Slot, Study
+from crtstudy.api.designs import ANY_DESIGN, ANY_NEW, PEOPLE, create_from, revise_from
 from crtstudy.api.fields import Body, optional_text
 from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
 from crtstudy.api.views import TeamViewSet, route
 
+DESIGN = {
+    "type": "object",
+    "nullable": True,
+    "description": "What the plan came to. Its other keys depend on the kind of study.",
+    "additionalProperties": True,
+    "properties": {
+        "participants_in_total": {"type": "integer", "description": "Experts included."},
+        "participants_per_population": {"type": "integer", "description": "Over all arms."},
+        "participants": {
+            "type": "integer",
+            "deprecated": True,
+            "description": "The same as `participants_per_population`.",
+        },
+        "observations": {
+            "type": "integer",
+            "description": "People for each image or object, in each population and arm.",
+        },
+    },
+}
+SLOTS = Slot.objects.filter(population__study=OuterRef("pk")).values("population__study")
+
 
 class StudySerializer(serializers.ModelSerializer):
+    design = serializers.SerializerMethodField()
     simulated = serializers.BooleanField(help_text="It has simulated participants.")
     transform = serializers.IntegerField(
         source="source_id", allow_null=True, help_text="What a preference study is about."
     )
+
+    @extend_schema_field(DESIGN)
+    def get_design(self, study: Any) -> dict[str, Any] | None:
+        if not study.design or "participants" not in study.design:
+            return study.design
+        each = study.design["participants"]
+        return {"participants_in_total": study.slots, PEOPLE: each, **study.design}
 
     class Meta:
         model = Study
@@ -79,7 +109,8 @@ class Studies(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Stud
             Participant.objects.filter(
                 population__study=OuterRef("pk"), role=Participant.Role.SIMULATED
             )
-        )
+        ),
+        slots=Subquery(SLOTS.annotate(count=Count("pk")).values("count")),
     )
     serializer_class = StudySerializer
     filters = {

@@ -8,7 +8,9 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from rest_framework import mixins, serializers
 
+from accounts.access import fetch, list_visible
 from accounts.errors import UserError
+from accounts.models import User
 from analysis.methods.edits import ACTIONS, MAX_LABEL_LENGTH
 from analysis.models import Override, Result
 from analysis.versions import find_stale, list_edits, record_edits
@@ -82,6 +84,13 @@ class Labels(mixins.ListModelMixin, TeamViewSet[Study]):
 
     def get_paginated_response(self, data: Any) -> Any:
         return mark_transform(super().get_paginated_response(data), self.transform)
+
+
+def fetch_transform(user: User, pk: int) -> LabelSet:
+    """To build on, which takes an editor."""
+    found = get_object_or_404(LabelSet, study__in=list_visible(Study, user), pk=pk)
+    fetch(Study, user, found.study_id, edit=True)
+    return found
 
 
 def mark_transform(response: HttpResponseBase, transform: LabelSet) -> HttpResponseBase:

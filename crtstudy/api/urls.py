@@ -24,6 +24,7 @@ from crtstudy.api import (
 DATASET, STUDY = "datasets/<int:owner>", "studies/<int:owner>"
 
 router = SimpleRouter(use_regex_path=False)
+router.register("first-account", access.FirstAccount, "first-account")
 router.register("tokens", access.Tokens, "token")
 router.register("teams", access.Teams, "team")
 router.register("datasets", datasets.Datasets, "dataset")
@@ -32,6 +33,7 @@ router.register(f"{DATASET}/images", datasets.Images, "image")
 router.register(f"{DATASET}/skipped", datasets.SkippedFiles, "skipped")
 router.register("hierarchies", hierarchies.Hierarchies, "hierarchy")
 router.register("hierarchies/<int:owner>/versions", hierarchies.Versions, "hierarchy-version")
+router.register("hierarchies/<int:owner>/pictures", hierarchies.Pictures, "hierarchy-picture")
 router.register("region-sets", regions.RegionSets, "region-set")
 router.register("region-sets/<int:owner>/regions", regions.Regions, "region")
 router.register("studies", studies.Studies, "study")

@@ -11,6 +11,7 @@ from accounts.tokens import create_token
 from analysis.versions import record_edits, start_analysis
 from annotation.datasets.models import SkippedFile
 from annotation.hierarchy.instruments import create_example
+from annotation.hierarchy.pictures import attach_examples
 from annotation.recruitment.links import create_links
 from annotation.reviewing.models import Flag
 from inference.models import Evaluation, Prediction
@@ -72,6 +73,11 @@ def make_voc_file(image="dhole/0.jpg"):
     return SimpleUploadedFile("boxes.xml", text.encode())
 
 
+def make_hierarchy_file():
+    text = "Concept;Parent;Label;Differentia\nseat;;Seat;To sit on\nstool;seat;Stool;With no back\n"
+    return SimpleUploadedFile("Seats.csv", text.encode("utf-16"))
+
+
 def furnish_team(team):
     """Returns the rows' ids by name. The spare ones are used by nothing, and can be deleted."""
     study = make_analysed_study(team)
@@ -91,6 +97,7 @@ def furnish_team(team):
     Prediction.objects.create(
         evaluation=evaluation, image=image, category=image.category, guess="fox", probabilities={}
     )
+    attach_examples(walk.hierarchy, "1", [image])
     regions, draft = mark_images(study.dataset, {image.name: [(0, 0, 9, 9)]}), make_draft(team)
     return {
         "team": team.pk,
@@ -98,6 +105,7 @@ def furnish_team(team):
         "spare_dataset": make_dataset(team, categories=()).pk,
         "image": str(image.key),
         "hierarchy": walk.hierarchy_id,
+        "picture": str(walk.hierarchy.examples.get().key),
         "spare_hierarchy": create_example(team).pk,
         "regions": regions.pk,
         "region": regions.regions.get().pk,

@@ -3,6 +3,7 @@
 import uuid
 from collections import defaultdict
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
@@ -15,16 +16,25 @@ from annotation.studies.models import Population
 from crtstudy.api.urls import urlpatterns
 from tests.support.regions import mark_images
 from tests.support.researching import make_draft, make_researcher
-from tests.support.scripting import PLATFORM_ID, Script, make_voc_file, zip_pictures
+from tests.support.scripting import (
+    PLATFORM_ID,
+    Script,
+    make_hierarchy_file,
+    make_voc_file,
+    zip_pictures,
+)
+from tests.support.studies import picture_bytes
 
 STUDY, POPULATION = "studies/{study}", "studies/{study}/populations/{population}"
 # test_schema.py and test_tokens.py try these, which belong to no team.
-TEAMLESS = {("GET", "browser"), ("GET", "schema"), ("POST", "token-list")}
+TEAMLESS = {("GET", "browser"), ("GET", "schema"), ("POST", "first-account-list")}
+TEAMLESS |= {("POST", "token-list"), ("DELETE", "token-current")}
 OWN_LISTS = ["teams/", "datasets/", "hierarchies/", "region-sets/", "studies/", "jobs/"]
 READS = [
     *(f"datasets/{{dataset}}/{rest}" for rest in ("", "categories/", "images/", "skipped/")),
     *(f"datasets/{{dataset}}/images/{{image}}/{rest}" for rest in ("", "file/", "thumbnail/")),
     *(f"hierarchies/{{hierarchy}}/{rest}" for rest in ("", "csv/", "versions/", "versions/1/")),
+    *(f"hierarchies/{{hierarchy}}/{rest}" for rest in ("skos/", "remarks/", "pictures/{picture}/")),
     *(f"region-sets/{{regions}}/{rest}" for rest in ("", "coco/", "regions/")),
     *(f"{STUDY}/{rest}" for rest in ("", "options/", "progress/", "populations/", "answers/")),
     *(f"{STUDY}/{rest}" for rest in ("participants/", "participants/{person}/", "edits/")),
@@ -35,6 +45,7 @@ READS = [
     f"{STUDY}/tables/participants.csv",
     f"{POPULATION}/",
     f"{POPULATION}/pay/",
+    f"{POPULATION}/category-names/",
     "studies/{walk}/transforms/{walk_transform}/objects/",
     "jobs/{job}/",
 ]
@@ -52,10 +63,19 @@ def list_changes(ids):
     """Each with the status that an editor gets."""
     mine, new = {"team": ids["team"]}, {"name": "New", "dataset": ids["dataset"]}
     bonus = {"participants": [ids["person"]], "bonus": 1}
+    german = {"names": {"dhole": "Rothund"}}
+    pilot = {"kind": "pilot", "name": "New", "participants_per_population": 5}
+    picture = SimpleUploadedFile("guitar.jpg", picture_bytes())
     return [
         ("POST", "datasets/", {"archive": zip_pictures(), **mine}, 201),
         ("DELETE", "datasets/{spare_dataset}/", None, 204),
         ("POST", "hierarchies/example/", mine, 201),
+        ("POST", "hierarchies/", {"concepts": [{"id": "c1", "label": "chair"}], **mine}, 201),
+        ("POST", "hierarchies/import/", {"file": make_hierarchy_file(), **mine}, 201),
+        ("POST", "hierarchies/cover/", {"dataset": ids["dataset"]}, 201),
+        ("POST", "hierarchies/cover/", {"transform": ids["transform"]}, 201),
+        ("PATCH", "hierarchies/{hierarchy}/", {"name": "New"}, 200),
+        ("POST", "hierarchies/{hierarchy}/pictures/", {"concept": "1", "files": [picture]}, 201),
         ("DELETE", "hierarchies/{spare_hierarchy}/", None, 204),
         ("POST", "hierarchies/{spare_hierarchy}/versions/", None, 201),
         ("POST", "region-sets/", {"files": [make_voc_file()], **new}, 201),
@@ -64,12 +84,13 @@ def list_changes(ids):
         ("POST", "studies/", {"kind": "crt", **new}, 201),
         ("POST", "studies/", {"kind": "localisation", **new}, 201),
         ("POST", "studies/", {"kind": "walk", "hierarchy": ids["hierarchy"], **new}, 201),
-        ("POST", "studies/", {"kind": "pilot", "name": "New", "people": 5, **mine}, 201),
+        ("POST", "studies/", pilot | mine, 201),
         ("POST", "studies/", {"kind": "preference", "transform": ids["transform"]}, 201),
         ("DELETE", "studies/{draft}/", None, 204),
         ("PATCH", "studies/{draft}/design/", {"observations": 4}, 200),
         ("PATCH", "studies/{draft}/options/", {"practice": True}, 200),
         ("PATCH", "studies/{draft}/populations/{draft_population}/", {"consent": "Yes?"}, 200),
+        ("PUT", "studies/{draft}/populations/{draft_population}/category-names/", german, 200),
         ("POST", "studies/{draft}/archive/", None, 200),
         ("POST", f"{STUDY}/copy/", None, 201),
         ("POST", f"{STUDY}/state/", {"state": "paused"}, 200),
@@ -119,7 +140,7 @@ def test_every_route_is_known_here():
         for method in getattr(pattern.callback, "actions", ["get"])
         if method != "head"
     }
-    ids = defaultdict(int, image=uuid.UUID(int=0))
+    ids = defaultdict(int, image=uuid.UUID(int=0), picture=uuid.UUID(int=0))
     tried = [*(("GET", path) for path in OWN_LISTS), *(sent[:2] for sent in list_requests(ids))]
     known = {(verb, resolve(f"/api/v1/{path.split('?')[0]}").url_name) for verb, path in tried}
     assert served == known | TEAMLESS
@@ -153,7 +174,7 @@ def test_no_id_in_a_path_or_a_body_reaches_into_another_team(ids):
     own = {"dataset": study.dataset_id, "hierarchy": create_example(team).pk}
     own["regions"] = mark_images(study.dataset, {}).pk
     own |= dict.fromkeys(("study", "draft", "walk"), study.pk)
-    inner = ("image", "region", "population", "person", "transform", "evaluation")
+    inner = ("image", "picture", "region", "population", "person", "transform", "evaluation")
     changes = [(method, path, body) for method, path, body, _ in list_changes(ids)]
     nested = [
         (method, path.format(**ids | own), body)
@@ -161,9 +182,12 @@ def test_no_id_in_a_path_or_a_body_reaches_into_another_team(ids):
         if any(f"{name}}}" in path for name in inner)
     ]
     assert len(nested) > 15
+    picture = SimpleUploadedFile("guitar.jpg", picture_bytes())
+    borrowed = {"concept": "1", "images": [ids["image"]], "files": [picture]}
     walk = {"kind": "walk", "name": "New", "dataset": own["dataset"]}
     for method, path, body in [
         *nested,
+        ("POST", f"hierarchies/{own['hierarchy']}/pictures/", borrowed),
         ("POST", f"studies/{study.pk}/links/", {"population": ids["population"], "count": 1}),
         ("POST", "studies/", walk | {"hierarchy": ids["hierarchy"]}),
         ("POST", "studies/", walk | {"hierarchy": own["hierarchy"], "region_set": ids["regions"]}),

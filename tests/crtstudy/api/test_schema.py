@@ -1,0 +1,96 @@
+"""The schema, and requests that Schemathesis draws from it."""
+
+import os
+import re
+
+import hypothesis
+import schemathesis
+from django.core import signals
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.management import call_command
+from django.db import close_old_connections, transaction
+
+from tests.support.scripting import Script
+
+EXAMPLES = int(os.environ.get("CRTSTUDY_TEST_EXAMPLES", 4))
+# What stands for a number or a key after each word of a path. Drawn ones would all be 404.
+ROWS = {
+    "datasets": "dataset",
+    "images": "image",
+    "hierarchies": "hierarchy",
+    "pictures": "picture",
+    "region-sets": "regions",
+    "regions": "region",
+    "studies": "study",
+    "populations": "population",
+    "participants": "person",
+    "evaluations": "evaluation",
+    "transforms": "transform",
+    "jobs": "job",
+}
+OF_A_DRAFT = re.compile(r"(PATCH|PUT) .*/(design|options|category-names|populations/\{id\})/$")
+
+
+def test_the_schema_is_valid_without_warnings_and_is_for_researchers(db, tmp_path, script):
+    call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yml")
+    assert Script().send("GET", "schema/").status_code == 401
+    assert Script().send("GET", "").url.startswith("/sign-in/")
+    paths = script.get("schema/")["paths"]
+    assert all(operation["summary"] for path in paths.values() for operation in path.values())
+    filters = {one["name"] for one in paths["/api/v1/jobs/"]["get"]["parameters"]}
+    assert {"state", "subject", "page", "page_size"} < filters
+
+
+def fill_path(operation, ids):
+    if OF_A_DRAFT.match(operation.label):
+        ids = ids | {"study": ids["draft"], "population": ids["draft_population"]}
+    if operation.path.endswith(("/objects/", "/crop/")):
+        ids = ids | {"study": ids["walk"], "transform": ids["walk_transform"]}
+    places = re.findall(r"([\w-]+)/\{(\w+)\}", operation.path)
+    return {name: ids.get(ROWS.get(word), 1) for word, name in places if name != "name"}
+
+
+def test_schemathesis_finds_no_server_error_and_no_answer_that_the_schema_lacks(script, ids):
+    schema = schemathesis.openapi.from_dict(script.get("schema/"))
+    schema.app = WSGIHandler()
+    headers = {"Authorization": script.client.defaults["HTTP_AUTHORIZATION"], "Host": "localhost"}
+    checks = schemathesis.checks
+    checks.load_all_checks()
+    wanted = [checks.not_a_server_error, checks.response_schema_conformance]
+    operations = [found.ok() for found in schema.get_all_operations()]
+    answered = set()
+
+    def try_out(operation, mode):
+        path = fill_path(operation, ids)
+
+        @hypothesis.settings(
+            max_examples=EXAMPLES,
+            deadline=None,
+            derandomize=True,
+            phases=[hypothesis.Phase.generate],
+            suppress_health_check=list(hypothesis.HealthCheck),
+        )
+        @hypothesis.given(operation.as_strategy(mode, path_parameters=path, headers=headers))
+        def send(case):
+            with transaction.atomic():
+                response = case.call()
+                transaction.set_rollback(True)
+            if response.status_code < 300:
+                answered.add(operation.label)
+            case.validate_response(response, checks=wanted)
+
+        send()
+
+    # As Django's own client does, or each request would close the test's transaction.
+    ends = (signals.request_started, signals.request_finished)
+    for signal in ends:
+        signal.disconnect(close_old_connections)
+    try:
+        for operation in operations:
+            try_out(operation, schemathesis.GenerationMode.POSITIVE)
+            if operation.body or operation.query:
+                try_out(operation, schemathesis.GenerationMode.NEGATIVE)
+    finally:
+        for signal in ends:
+            signal.connect(close_old_connections)
+    assert len(answered) > 0.75 * len(operations), {one.label for one in operations} - answered
