@@ -12,6 +12,7 @@ from analysis.versions import record_edits, start_analysis
 from annotation.datasets.models import SkippedFile
 from annotation.hierarchy.instruments import create_example
 from annotation.hierarchy.pictures import attach_examples
+from annotation.lexicon import ensure_wordnet
 from annotation.recruitment.links import create_links
 from annotation.reviewing.models import Flag
 from inference.models import Evaluation, Prediction
@@ -80,13 +81,14 @@ def make_hierarchy_file():
 
 def furnish_team(team):
     """Returns the rows' ids by name. The spare ones are used by nothing, and can be deleted."""
+    ensure_wordnet()
     study = make_analysed_study(team)
-    record_edits(study, "researcher", "", "rename", [("fox", "canid")])
     walk = make_walk_study(team, observations=2)
     answer_walks(walk)
     start_analysis(walk)
-    Job.objects.filter(subject=f"study:{study.pk}", state="queued").update(state="failed")
     run_jobs()
+    record_edits(study, "researcher", "", "rename", [("fox", "canid")])
+    Job.objects.filter(state="queued").update(state="failed")
     population, image = study.populations.get(), study.images.order_by("name").first()
     person = population.participants.first()
     population.participants.filter(pk=person.pk).update(platform_id=PLATFORM_ID)

@@ -1,15 +1,39 @@
+import shutil
+
 import pytest
 from django.core.cache import cache
+from django.db import connection, transaction
+from django.test import override_settings
 
+from accounts.access import find_own_team
+from accounts.models import User
 from tests.support.researching import make_researcher
 from tests.support.scripting import Script, furnish_team
 
 
+@pytest.fixture(scope="session")
+def furniture(django_db_setup, django_db_blocker, tmp_path_factory):
+    """The rows and files of a furnished team, whose analyses are too slow to run for each test."""
+    files = tmp_path_factory.mktemp("furniture")
+    with django_db_blocker.unblock(), override_settings(MEDIA_ROOT=files), transaction.atomic():
+        ids = furnish_team(make_researcher()[1])
+        rows = connection.creation.serialize_db_to_string()
+        transaction.set_rollback(True)
+    return ids, rows, files
+
+
 @pytest.fixture
-def researcher(db):
+def researcher(request, db, settings, tmp_path):
+    """Their team is empty, unless the test asks for `ids`."""
     # It holds the count of attempts to get a token.
     cache.clear()
-    return make_researcher()
+    if "ids" not in request.fixturenames:
+        return make_researcher()
+    _, rows, files = request.getfixturevalue("furniture")
+    settings.MEDIA_ROOT = shutil.copytree(files, tmp_path / "files")
+    connection.creation.deserialize_db_from_string(rows)
+    user = User.objects.get()
+    return user, find_own_team(user)
 
 
 @pytest.fixture
@@ -23,5 +47,5 @@ def script(researcher):
 
 
 @pytest.fixture
-def ids(team):
-    return furnish_team(team)
+def ids(furniture, researcher):
+    return dict(furniture[0])

@@ -1,49 +1,108 @@
-import io
-import zipfile
+"""Making and changing studies of each kind."""
 
 import pytest
 
-from accounts.tokens import create_token
-from tests.support.researching import make_analysed_study, make_draft, make_researcher
+from tests.support.jobs import run_jobs
+from tests.support.scripting import zip_pictures
+from tests.support.studies import make_dataset
 
-pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture
-def researcher():
-    return make_researcher()
+TWO = [{"name": "London"}, {"name": "Berlin", "language": "de"}]
 
 
 @pytest.fixture
-def get(client, researcher):
-    token = create_token(researcher[0], "Script")
-    return lambda path, **headers: client.get(
-        f"/api/v1/{path}", headers={"Authorization": f"Token {token}", **headers}
+def new(team):
+    return {"name": "New", "dataset": make_dataset(team).pk}
+
+
+def design(script, **given):
+    study = f"studies/{script.post('studies/', **given)['id']}"
+    run_jobs()
+    return study, script.get(f"{study}/")["design"]
+
+
+def test_an_upload_is_imported_and_says_what_it_skipped(script):
+    made = script.post("datasets/", archive=zip_pictures(**{"dhole/torn.jpg": "no picture"}))
+    assert (made["name"], made["ready"]) == ("Photos", False)
+    run_jobs()
+    dataset = f"datasets/{made['id']}"
+    assert script.get(f"{dataset}/").items() >= {"ready": True, "images": 4}.items()
+    assert [row["name"] for row in script.list(f"{dataset}/skipped/")] == ["dhole/torn.jpg"]
+    assert len(script.list(f"{dataset}/images/?category=dhole")) == 2
+
+
+def test_a_design_counts_its_people_for_one_population_and_in_total(script, new):
+    _, crt = design(script, kind="crt", observations=8, populations=TWO, **new)
+    assert (crt["participants_per_population"], crt["participants_in_total"]) == (8, 16)
+    assert crt["participants"] == 8
+
+    hierarchy = script.post("hierarchies/example/")["id"]
+    plan = {"hierarchy": hierarchy, "observations": 3, "control": True, "experts": 1}
+    _, walk = design(script, kind="walk", populations=TWO, **plan, **new)
+    assert (walk["participants_per_population"], walk["participants_in_total"]) == (6, 13)
+
+
+@pytest.mark.parametrize("kind", ["crt", "localisation", "walk"])
+def test_changing_one_setting_of_a_draft_keeps_the_rest(script, new, kind):
+    if kind == "walk":
+        new["hierarchy"] = script.post("hierarchies/example/")["id"]
+    study, _ = design(script, kind=kind, observations=3, populations=TWO, **new)
+    before = script.get(f"{study}/")
+    script.call("PATCH", f"{study}/design/", observations=5)
+    run_jobs()
+    after = script.get(f"{study}/")
+    assert after["plan"] == before["plan"] | {"observations": 5}
+    assert after["design"]["participants_in_total"] == 10
+    assert [p["language"] for p in script.list(f"{study}/populations/")] == ["en", "de"]
+
+    assert script.post(f"{study}/state/", state="running")["launched_at"]
+    assert "has been launched" in script.refusal("PATCH", f"{study}/design/", observations=2)
+
+
+def test_a_pilot_and_a_preference_study_are_sized_by_hand(script, ids):
+    pilot = {"kind": "pilot", "name": "Pilot", "populations": TWO}
+    for given, populations in (
+        (pilot, 2),
+        ({"kind": "preference", "transform": ids["transform"]}, 1),
+    ):
+        study, made = design(script, participants_per_population=5, **given)
+        assert made["participants_in_total"] == 5 * populations
+        changed = script.call("PATCH", f"{study}/design/", participants_per_population=7)
+        assert changed["design"]["participants_in_total"] == 7 * populations
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"observatons": 3}, "observatons: There is no such field"),
+        ({"observations": 0}, "observations: Ensure this value is greater than or equal to 1"),
+        ({"power": "NaN"}, "power: A valid number is required"),
+        ({"kind": "sorting"}, "kind: Choose one of"),
+        ({"populations": [{"name": "a"}, {"name": "A"}]}, "a name of its own"),
+        ({"chosen": ["dhole"]}, "together with the `choice`"),
+        ({"choice": "hand", "chosen": ["yeti"]}, "no category “yeti”"),
+        ({"batch_categories": 20}, "160 pictures a person"),
+    ],
+)
+def test_a_study_that_is_refused_names_the_cause_and_leaves_no_draft(script, new, given, words):
+    assert words in script.refusal("POST", "studies/", **{"kind": "crt"} | new | given)
+    assert script.list("studies/") == script.list("jobs/") == []
+
+
+def test_texts_questions_and_names_come_back_as_they_were_sent(script, new):
+    study, _ = design(script, kind="crt", populations=TWO, **new)
+    london, berlin = (
+        f"{study}/populations/{p['id']}" for p in script.list(f"{study}/populations/")
     )
+    question = {"key": "age", "kind": "number", "text": "Alter?", "accept_from": 18}
+    script.call("PATCH", f"{berlin}/", consent="Ja?", questions=[question])
+    shown = script.call("PATCH", f"{berlin}/", instructions={"naming": "Ein Wort."})
+    assert (shown["consent"], shown["instructions"]) == ("Ja?", {"naming": "Ein Wort."})
+    assert shown["questions"][0].items() >= question.items()
+    assert script.call("PATCH", f"{berlin}/", questions=shown["questions"]) == shown
 
-
-def test_a_script_gets_the_result_its_files_and_the_study_folder(get, researcher):
-    make_analysed_study(researcher[1])
-    (study,) = get("studies/").json()["results"]
-    assert (study["name"], study["state"]) == ("Wildlife study", "running")
-    result = get(f"studies/{study['id']}/result/").json()
-    assert (result["format"], result["transform"]["merges"][0]["label"]) == (1, "fox")
-
-    (version,) = get(f"studies/{study['id']}/results/").json()["results"]
-    assert (version["version"], version["participants"], version["simulated"]) == (1, 6, True)
-    files = f"studies/{study['id']}/results/1/files"
-    assert all(get(f"{files}/{name}").getvalue() for name in version["files"])
-    assert get(f"{files}/../../../secret-key").status_code == 404
-
-    packed = get(f"studies/{study['id']}/folder/", Accept="application/zip").getvalue()
-    names = set(zipfile.ZipFile(io.BytesIO(packed)).namelist())
-    assert {"study.json", "grouping.csv", "naming.csv", "images/red fox/0.jpg"} <= names
-
-
-def test_a_study_with_no_result_says_so(get, researcher):
-    response = get(f"studies/{make_draft(researcher[1]).pk}/result/")
-    assert response.status_code == 404
-    assert response.json() == {"detail": "This study has not been analysed yet."}
+    names = {"names": {"dhole": "Rothund"}}
+    assert script.call("PUT", f"{berlin}/category-names/", **names) == names
+    assert script.get(f"{london}/category-names/") == {"names": {}}
 
 
 def test_a_token_is_shown_once_and_stops_working_when_revoked(client, researcher):

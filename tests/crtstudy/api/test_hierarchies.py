@@ -1,0 +1,56 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotation.lexicon import ensure_wordnet
+from tests.support.scripting import make_hierarchy_file
+from tests.support.studies import make_dataset, picture_bytes
+
+SEAT = {"id": "c1", "label": "Seat", "differentia": "To sit on"}
+STOOL = {"id": "c2", "parent": "c1", "label": "Stool", "differentia": "With no back"}
+
+
+def test_a_table_and_json_make_the_same_hierarchy(script):
+    imported = script.post("hierarchies/import/", file=make_hierarchy_file())
+    written = script.post("hierarchies/", concepts=[STOOL, SEAT])
+    assert imported["concepts"] == written["concepts"]
+    assert (written["name"], written["concepts"][1]["parent"]) == ("Seat", "c1")
+
+
+def test_rewriting_keeps_pictures_and_leaves_a_frozen_version_alone(script):
+    hierarchy = f"hierarchies/{script.post('hierarchies/', concepts=[SEAT, STOOL])['id']}"
+    picture = SimpleUploadedFile("stool.png", picture_bytes(kind="PNG"))
+    concepts = script.post(f"{hierarchy}/pictures/", concept="c2", files=[picture])["concepts"]
+    (key,) = concepts[1]["examples"]
+    assert script.send("GET", f"{hierarchy}/pictures/{key}/").getvalue().startswith(b"\xff\xd8")
+    assert script.call("PATCH", f"{hierarchy}/", concepts=concepts)["concepts"] == concepts
+    script.post(f"{hierarchy}/versions/")
+
+    leaky = STOOL | {"differentia": "A stool", "translations": {"de": {"label": "Hocker"}}}
+    stool = script.call("PATCH", f"{hierarchy}/", concepts=[SEAT, leaky])["concepts"][1]
+    assert (stool["examples"], stool["translations"]["de"]["label"]) == ([key], "Hocker")
+    remark = script.get(f"{hierarchy}/remarks/")["remarks"][0]
+    assert (remark["concept"], remark["kind"], remark["is_warning"]) == ("c2", "label", True)
+    assert script.get(f"{hierarchy}/versions/1/")["concepts"] == concepts
+    assert '"Hocker"@de' in script.send("GET", f"{hierarchy}/skos/").text
+    assert "Hocker" not in script.send("GET", f"{hierarchy}/skos/?version=1").text
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"parent": "c9"}, "is missing"),
+        ({"parent": None}, "2 roots"),
+        ({"id": "stool"}, "“stool” is a word"),
+        ({"translations": {"xx": {"label": "?"}}}, "concepts.1.translations: The languages are"),
+        ({"examples": ["0" * 32]}, "no picture"),
+    ],
+)
+def test_a_hierarchy_that_is_refused_names_the_cause(script, change, words):
+    assert words in script.refusal("POST", "hierarchies/", concepts=[SEAT, STOOL | change])
+
+
+def test_a_datasets_categories_are_covered_from_wordnet(script, team):
+    ensure_wordnet()
+    dataset = make_dataset(team, categories=("guitar", "koto"), images=0)
+    concepts = script.post("hierarchies/cover/", dataset=dataset.pk)["concepts"]
+    assert [c["label"].lower() for c in concepts] == ["stringed instrument", "guitar", "koto"]
