@@ -13,12 +13,13 @@ from accounts.errors import UserError
 from analysis.methods.layouts import MAX_POPULATIONS
 from annotation.datasets.models import Dataset
 from annotation.hierarchy.models import Hierarchy
+from annotation.recruitment.configuring import set_tasks
 from annotation.recruitment.defaults import create_advised_study, create_follow_up, offer_consent
 from annotation.recruitment.pilots import MAX_PEOPLE, create_pilot_study, size_pilot
 from annotation.regions import studies as localisation
 from annotation.regions.models import RegionSet
 from annotation.studies import follow_ups
-from annotation.studies.lifecycle import lock_draft, revise_study, start_design
+from annotation.studies.lifecycle import CRT_TASKS, lock_draft, revise_study, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
 from annotation.walks.lifecycle import create_walk_study, revise_walk_study
@@ -61,6 +62,13 @@ class Design(Body):
 
 
 class CrtDesign(Design):
+    tasks = serializers.ListField(
+        child=serializers.ChoiceField(CRT_TASKS),
+        min_length=1,
+        max_length=len(CRT_TASKS),
+        default=list(CRT_TASKS),
+        help_text="Those chosen come in the order grouping, naming, classification.",
+    )
     chosen = serializers.ListField(
         child=serializers.CharField(max_length=255),
         max_length=50_000,
@@ -143,7 +151,7 @@ def create_from(view: TeamViewSet, data: Any) -> Study:
     if kind == Kind.LOCALISATION:
         return localisation.create_localisation_study(dataset, *named, **_read_sizes(given))
     study = create_advised_study(dataset, *named, given["seed"])
-    start_design(study, _read_plan(dataset, given))
+    _design_crt(study, given)
     return study
 
 
@@ -155,6 +163,7 @@ def revise_from(view: TeamViewSet, study: Study, changes: Any) -> None:
     present = study.plan | {"name": study.name, "seed": study.seed, "populations": crowd}
     present |= {"hierarchy": study.hierarchy_id, "region_set": study.region_set_id}
     present |= {PEOPLE: (study.design or {}).get("participants")}
+    present |= {"tasks": [task.kind for task in study.tasks.all()]}
     kept = {name: present[name] for name in design().fields if name in present}
     given = read(design, kept | dict(changes))
     if study.kind == Kind.PREFERENCE:
@@ -171,7 +180,12 @@ def revise_from(view: TeamViewSet, study: Study, changes: Any) -> None:
     elif study.kind == Kind.LOCALISATION:
         localisation.deal_images(study, **_read_sizes(given))
     else:
-        start_design(study, _read_plan(study.require_dataset(), given))
+        _design_crt(study, given)
+
+
+def _design_crt(study: Study, given: Given) -> None:
+    set_tasks(study, given["tasks"])
+    start_design(study, _read_plan(study.require_dataset(), given))
 
 
 def _read_plan(dataset: Dataset, given: Given) -> Plan:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 
@@ -32,6 +33,7 @@ class StudyExports(TeamViewSet[Study]):
             self.require_editor()
         return downloads.send_study_folder(self.user, self.owner, platform_ids=platform_ids)
 
+    @extend_schema(operation_id="studies_tables_list")
     @route(gives=TablesSerializer)
     @action(detail=True)
     def tables(self) -> dict[str, Any]:

@@ -47,14 +47,14 @@ def team_field() -> Id:
 
 
 def borrow_fields(
-    form: type[forms.Form], defaults: Mapping[str, Any]
+    form: type[forms.Form], defaults: Mapping[str, Any], **options: Any
 ) -> dict[str, serializers.Field]:
     """The form's fields of these names, so that pages and scripts have the same bounds."""
-    return {name: _borrow(form.base_fields[name], default) for name, default in defaults.items()}
+    return {name: _borrow(form.base_fields[name], one, **options) for name, one in defaults.items()}
 
 
-def _borrow(field: forms.Field, default: Any) -> serializers.Field:
-    options: dict[str, Any] = {"default": default, "allow_null": default is None}
+def _borrow(field: forms.Field, default: Any, **options: Any) -> serializers.Field:
+    options |= {"default": default, "allow_null": default is None}
     options["help_text"] = ". ".join(str(text) for text in (field.label, field.help_text) if text)
     if isinstance(field, forms.IntegerField):
         kind = Number if isinstance(field, forms.FloatField) else serializers.IntegerField

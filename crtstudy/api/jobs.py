@@ -6,8 +6,8 @@ from rest_framework.decorators import action
 
 from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
 from crtstudy.api.views import TeamViewSet, route
-from jobs.models import Job
-from jobs.queueing import retry_job
+from jobs.models import OPEN_STATES, Job
+from jobs.queueing import cancel_job, retry_job
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -15,14 +15,14 @@ class JobSerializer(serializers.ModelSerializer):
         model = Job
         fields = [
             *("id", "team", "kind", "title", "subject", "state", "step", "done", "total", "error"),
-            *("attempt", "queued_at", "started_at", "finished_at"),
+            *("can_cancel", "attempt", "queued_at", "started_at", "finished_at"),
         ]
 
 
 class Jobs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Job]):
     """Background work, the newest first. A job is `open` while it is queued or running."""
 
-    queryset = Job.objects.alias(open=Q(state__in=(Job.State.QUEUED, Job.State.RUNNING)))
+    queryset = Job.objects.alias(open=Q(state__in=OPEN_STATES))
     serializer_class = JobSerializer
     filters = {
         "team": by_number("team"),
@@ -35,6 +35,13 @@ class Jobs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Job]):
     @route(gives=JobSerializer, status=202)
     @action(["post"], detail=True)
     def retry(self) -> Job:
-        """Queue a job that has stopped. Any other stays as it is."""
+        """Queue again a job that failed or was cancelled. Any other stays as it is."""
         retry_job(self.owner)
-        return self.owner
+        return self.get_object()
+
+    @route(gives=JobSerializer)
+    @action(["post"], detail=True)
+    def cancel(self) -> Job:
+        """Stop a job that says `can_cancel`. Retrying it goes on from what it had saved."""
+        cancel_job(self.owner)
+        return self.get_object()

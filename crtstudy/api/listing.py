@@ -22,7 +22,8 @@ class Pages(PageNumberPagination):
 class Filters(DjangoFilterBackend):
     """A view lists its `filters` by name.
 
-    One that is misspelt is refused: a script that excludes whomever it lists would get everyone.
+    One that is misspelt or empty is refused: a script that excludes whomever it lists would get
+    everyone.
     """
 
     def get_filterset_class(self, view: Any, queryset: QuerySet | None = None) -> type:
@@ -34,6 +35,9 @@ class Filters(DjangoFilterBackend):
         known = [*view.filters, *view.other_parameters, "page", "page_size"]
         if unknown := request.query_params.keys() - {*known, "format"}:
             raise ParseError(f"There is no filter “{min(unknown)[:100]}”. Use: {', '.join(known)}.")
+        for name, values in request.query_params.lists():
+            if len(values) > 1 or not values[0].strip():
+                raise ParseError(f"{name}: Give one value, or leave the filter out.")
         return super().filter_queryset(request, queryset, view)
 
 

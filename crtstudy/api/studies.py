@@ -45,6 +45,7 @@ SLOTS = Slot.objects.filter(population__study=OuterRef("pk")).values("population
 
 class StudySerializer(serializers.ModelSerializer):
     design = serializers.SerializerMethodField()
+    tasks: serializers.Field = serializers.SlugRelatedField("kind", many=True, read_only=True)
     simulated = serializers.BooleanField(help_text="It has simulated participants.")
     transform = serializers.IntegerField(
         source="source_id", allow_null=True, help_text="What a preference study is about."
@@ -61,7 +62,7 @@ class StudySerializer(serializers.ModelSerializer):
         model = Study
         fields = [
             *("id", "team", "name", "kind", "state", "archived", "simulated", "dataset"),
-            *("hierarchy", "region_set", "transform", "seed", "plan", "design"),
+            *("hierarchy", "region_set", "transform", "seed", "tasks", "plan", "design"),
             *("created_at", "launched_at"),
         ]
 
@@ -104,7 +105,7 @@ class ProgressSerializer(serializers.Serializer):
 class Studies(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
     """Studies, the newest first."""
 
-    queryset = Study.objects.annotate(
+    queryset = Study.objects.prefetch_related("tasks").annotate(
         simulated=Exists(
             Participant.objects.filter(
                 population__study=OuterRef("pk"), role=Participant.Role.SIMULATED

@@ -12,6 +12,7 @@ from crtstudy.api import (
     exports,
     hierarchies,
     jobs,
+    launching,
     participants,
     populations,
     recruiting,
@@ -37,6 +38,7 @@ router.register("hierarchies/<int:owner>/pictures", hierarchies.Pictures, "hiera
 router.register("region-sets", regions.RegionSets, "region-set")
 router.register("region-sets/<int:owner>/regions", regions.Regions, "region")
 router.register("studies", studies.Studies, "study")
+router.register("studies", launching.Launching, "launching")
 router.register(f"{STUDY}/populations", populations.Populations, "population")
 router.register(f"{STUDY}/populations", recruiting.Recruitment, "recruitment")
 router.register(f"{STUDY}/links", recruiting.Links, "link")

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 from django.core.cache import cache
-from django.db import connection, transaction
+from django.core.management import call_command
+from django.db import transaction
 from django.test import override_settings
 
 from accounts.access import find_own_team
@@ -15,9 +16,10 @@ from tests.support.scripting import Script, furnish_team
 def furniture(django_db_setup, django_db_blocker, tmp_path_factory):
     """The rows and files of a furnished team, whose analyses are too slow to run for each test."""
     files = tmp_path_factory.mktemp("furniture")
+    rows = files / "rows.json"
     with django_db_blocker.unblock(), override_settings(MEDIA_ROOT=files), transaction.atomic():
         ids = furnish_team(make_researcher()[1])
-        rows = connection.creation.serialize_db_to_string()
+        call_command("dumpdata", all=True, exclude=["auth", "contenttypes"], output=rows)
         transaction.set_rollback(True)
     return ids, rows, files
 
@@ -31,7 +33,7 @@ def researcher(request, db, settings, tmp_path):
         return make_researcher()
     _, rows, files = request.getfixturevalue("furniture")
     settings.MEDIA_ROOT = shutil.copytree(files, tmp_path / "files")
-    connection.creation.deserialize_db_from_string(rows)
+    call_command("loaddata", rows, verbosity=0)
     user = User.objects.get()
     return user, find_own_team(user)
 

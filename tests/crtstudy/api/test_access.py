@@ -48,6 +48,8 @@ READS = [
     f"{POPULATION}/category-names/",
     "studies/{walk}/transforms/{walk_transform}/objects/",
     "jobs/{job}/",
+    "studies/{draft}/checklist/",
+    "studies/{draft}/estimate/",
 ]
 SECRETS = [
     f"{STUDY}/links/",
@@ -106,6 +108,8 @@ def list_changes(ids):
         ("POST", f"{STUDY}/edits/", {"action": "clusters", "changes": [{"value": "2"}]}, 202),
         ("POST", "studies/{walk}/transforms/{walk_transform}/crop/", None, 201),
         ("POST", "jobs/{job}/retry/", None, 202),
+        ("POST", "jobs/{job}/cancel/", None, 400),
+        ("PATCH", "studies/{draft}/estimate/", {"fee": 20}, 200),
     ]
 
 

@@ -104,3 +104,13 @@ def test_an_undone_edit_no_longer_stands(script, ids):
         ("rename", False),
         ("undo", False),
     ]
+
+
+def test_a_models_job_is_cancelled_and_retried(script, ids):
+    started = script.post(f"studies/{ids['study']}/evaluations/")
+    job = f"jobs/{started['id']}"
+    assert script.get(f"{job}/")["can_cancel"] and script.get("jobs/?open=true")["count"] == 1
+    assert script.post(f"{job}/cancel/")["state"] == "cancelled"
+    assert script.list("jobs/?open=true") == []
+    assert "has ended" in script.refusal("POST", f"{job}/cancel/")
+    assert script.post(f"{job}/retry/")["state"] == "queued"

@@ -28,7 +28,7 @@ ROWS = {
     "transforms": "transform",
     "jobs": "job",
 }
-OF_A_DRAFT = re.compile(r"(PATCH|PUT) .*/(design|options|category-names|populations/\{id\})/$")
+OF_A_DRAFT = re.compile(r"(design|options|checklist|category-names|populations/\{id\})/$")
 
 
 def test_the_schema_is_valid_without_warnings_and_is_for_researchers(db, tmp_path, script):
@@ -42,7 +42,7 @@ def test_the_schema_is_valid_without_warnings_and_is_for_researchers(db, tmp_pat
 
 
 def fill_path(operation, ids):
-    if OF_A_DRAFT.match(operation.label):
+    if OF_A_DRAFT.search(operation.path):
         ids = ids | {"study": ids["draft"], "population": ids["draft_population"]}
     if operation.path.endswith(("/objects/", "/crop/")):
         ids = ids | {"study": ids["walk"], "transform": ids["walk_transform"]}

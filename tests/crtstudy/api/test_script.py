@@ -43,11 +43,8 @@ def take_part(link):
         work, answers = json.loads(found[1]), []
         for item in work["items"]:
             picture = requests.get(site + item["picture"])
-            name = (
-                name_picture(picture.content)
-                if "jpeg" in picture.headers["Content-Type"]
-                else "fox"
-            )
+            is_drawn = "svg" in picture.headers["Content-Type"]
+            name = "fox" if is_drawn else name_picture(picture.content)
             values = [{"group": 1 + (name == "fox")}, {"label": name}, {"label": None}]
             answers.append(make_answer(item["id"], values[work["position"]]))
         requests.post(site + work["urls"]["answers"], json={"answers": answers}).raise_for_status()

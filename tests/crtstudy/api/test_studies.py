@@ -105,6 +105,21 @@ def test_texts_questions_and_names_come_back_as_they_were_sent(script, new):
     assert script.get(f"{london}/category-names/") == {"names": {}}
 
 
+def test_the_estimate_and_the_checklist_follow_the_tasks_and_the_assumptions(script, new):
+    study, _ = design(script, kind="crt", observations=8, populations=TWO, tasks=["naming"], **new)
+    script.call("PATCH", f"{study}/design/", name="Renamed")
+    assert "no design" in script.refusal("GET", f"{study}/estimate/")
+    assert "has a checklist" in script.refusal("GET", f"{study}/checklist/")
+    run_jobs()
+    assert script.get(f"{study}/")["tasks"] == ["naming"]
+    script.call("PATCH", f"{study}/estimate/", seconds=30, other_minutes=10, fee=50)
+    estimate = script.call("PATCH", f"{study}/estimate/", hourly_pay=5)
+    # Four pictures take 2 minutes. Twelve minutes earn 1, and 16 people cost 16 and the fee.
+    assert (estimate["minutes_per_person"], estimate["total_cost"]) == (12, 24)
+    problems = {c["title"]: c["problems"] for c in script.get(f"{study}/checklist/")["checks"]}
+    assert "below your floor" in problems["Fair pay"][0] and not problems["The consensus test"]
+
+
 def test_a_token_is_shown_once_and_stops_working_when_revoked(client, researcher):
     user, _ = researcher
     client.force_login(user)
