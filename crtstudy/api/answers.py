@@ -22,6 +22,10 @@ class AnswerSerializer(serializers.ModelSerializer):
     )
     standing = serializers.BooleanField(help_text="The person did not change it afterwards.")
     counted = serializers.BooleanField(help_text="The person is among those analysed.")
+    milliseconds = serializers.SerializerMethodField(help_text="Null if imported without a time.")
+
+    def get_milliseconds(self, answer: Answer) -> int | None:
+        return answer.milliseconds or (None if self.context["view"].owner.imported else 0)
 
     class Meta:
         model = Answer

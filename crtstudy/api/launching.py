@@ -67,6 +67,7 @@ class Launching(TeamViewSet[Study]):
         return self._estimate()
 
     def _estimate(self) -> Estimate:
+        self.owner.refuse_imported("be estimated")
         if not (estimate := estimate_study(self.owner)):
             raise UserError("The study has no design to estimate from.")
         return estimate

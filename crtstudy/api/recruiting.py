@@ -161,6 +161,7 @@ class Links(mixins.ListModelMixin, TeamViewSet[Study]):
     @route(NewLinks, MadeLinks, 201)
     def create(self, population: int, count: int, simulated: bool) -> dict[str, Any]:
         """Make personal links."""
+        self.owner.refuse_imported("have links")
         role = Participant.Role.SIMULATED if simulated else Participant.Role.PERSON
         chosen = get_object_or_404(self.owner.populations, pk=population)
         return {"results": links.create_links(chosen, count, role)}

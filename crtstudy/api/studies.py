@@ -3,12 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+from django.core.files import File
 from django.db.models import Count, Exists, OuterRef, Subquery
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 
 from analysis.deleting import delete_study
+from analysis.importing.starting import start_study_import
 from annotation.recruitment.configuring import MAX_CHECKS, Options, read_options, set_options
 from annotation.recruitment.copying import copy_study
 from annotation.recruitment.models import Participant
@@ -17,9 +20,11 @@ from annotation.reviewing.flags import count_unchecked
 from annotation.studies.lifecycle import TRANSITIONS, archive_study, change_state, restore_study
 from annotation.studies.models import Slot, Study
 from crtstudy.api.designs import ANY_DESIGN, ANY_NEW, PEOPLE, create_from, revise_from
-from crtstudy.api.fields import Body, optional_text
+from crtstudy.api.fields import Body, optional_text, team_field
+from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
 from crtstudy.api.views import TeamViewSet, route
+from jobs.models import Job
 
 DESIGN = {
     "type": "object",
@@ -27,7 +32,11 @@ DESIGN = {
     "description": "What the plan came to. Its other keys depend on the kind of study.",
     "additionalProperties": True,
     "properties": {
-        "participants_in_total": {"type": "integer", "description": "Experts included."},
+        "participants_in_total": {
+            "type": "integer",
+            "nullable": True,
+            "description": "Experts included. Null for an imported study.",
+        },
         "participants_per_population": {"type": "integer", "description": "Over all arms."},
         "participants": {
             "type": "integer",
@@ -56,14 +65,15 @@ class StudySerializer(serializers.ModelSerializer):
         if not study.design or "participants" not in study.design:
             return study.design
         each = study.design["participants"]
-        return {"participants_in_total": study.slots, PEOPLE: each, **study.design}
+        total = None if study.imported else study.slots
+        return {"participants_in_total": total, PEOPLE: each, **study.design}
 
     class Meta:
         model = Study
         fields = [
             *("id", "team", "name", "kind", "state", "archived", "simulated", "dataset"),
             *("hierarchy", "region_set", "transform", "seed", "tasks", "plan", "design"),
-            *("created_at", "launched_at"),
+            *("imported", "created_at", "launched_at"),
         ]
 
 
@@ -82,6 +92,12 @@ class StateChange(Body):
 
 class Naming(Body):
     name = optional_text(200)
+
+
+class StudyImport(Body):
+    archive = serializers.FileField(help_text="A study folder, as a zip.")
+    name = optional_text(200, help_text="By default, the one that the study has.")
+    team = team_field()
 
 
 class Archiving(Body):
@@ -131,6 +147,15 @@ class Studies(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Stud
         It can be launched once it has a `design`, which for some kinds is the work of a job.
         """
         return self.queryset.get(pk=create_from(self, self.request.data).pk)
+
+    @route(StudyImport, JobSerializer, 202)
+    @action(["post"], False, "import", "import", parser_classes=[MultiPartParser])
+    def import_folder(self, archive: File, name: str = "", team: int | None = None) -> Job:
+        """Import answers collected elsewhere, as a closed study, and analyse them.
+
+        When the job is done, its `subject` names the study.
+        """
+        return start_study_import(self.choose_team(team), self.user, archive, name)
 
     @route(ANY_DESIGN, StudySerializer)
     @action(["patch"], detail=True)

@@ -88,6 +88,7 @@ def list_changes(ids):
         ("POST", "studies/", {"kind": "walk", "hierarchy": ids["hierarchy"], **new}, 201),
         ("POST", "studies/", pilot | mine, 201),
         ("POST", "studies/", {"kind": "preference", "transform": ids["transform"]}, 201),
+        ("POST", "studies/import/", {"archive": zip_pictures(), **mine}, 202),
         ("DELETE", "studies/{draft}/", None, 204),
         ("PATCH", "studies/{draft}/design/", {"observations": 4}, 200),
         ("PATCH", "studies/{draft}/options/", {"practice": True}, 200),

@@ -5,8 +5,11 @@ import io
 import json
 import zipfile
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from accounts.models import Event
 from annotation.recruitment.models import Answer
+from tests.support.jobs import run_next_job
 from tests.support.visiting import Visitor
 
 
@@ -24,6 +27,22 @@ def test_a_script_gets_the_result_its_files_and_the_study_folder(script, ids):
     packed = script.client.get(f"/api/v1/{study}/folder/", headers={"Accept": "application/zip"})
     names = set(zipfile.ZipFile(io.BytesIO(packed.getvalue())).namelist())
     assert {"study.json", "grouping.csv", "naming.csv", "images/red fox/0.jpg"} <= names
+
+
+def test_an_exported_folder_is_imported_with_the_same_answers(script, ids):
+    def list_names(study):
+        answers = script.list(f"studies/{study}/answers/?task=naming")
+        return sorted((answer["image"], answer["value"]["label"]) for answer in answers)
+
+    packed = script.send("GET", f"studies/{ids['study']}/folder/").getvalue()
+    job = script.post("studies/import/", archive=SimpleUploadedFile("study.zip", packed))
+    run_next_job()
+    study = script.get(f"jobs/{job['id']}/")["subject"].removeprefix("study:")
+    assert script.get(f"studies/{study}/").items() >= {"imported": True, "state": "closed"}.items()
+    assert list_names(study) == list_names(ids["study"])
+    assert script.list(f"studies/{study}/answers/?task=naming")[0]["milliseconds"] is None
+    assert script.get(f"studies/{study}/participants/?counted=true")["count"] == 6
+    assert "was imported" in script.refusal("GET", f"studies/{study}/estimate/")
 
 
 def test_a_study_with_no_result_says_so(script, ids):
