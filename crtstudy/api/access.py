@@ -1,15 +1,11 @@
 """A script's first steps: an account, a token, and the teams that it opens."""
 
-import hashlib
 from typing import Any, cast
 
-from django.contrib.auth import authenticate
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied, Throttled
 from rest_framework.permissions import AllowAny, IsAuthenticated
-from rest_framework.request import Request
-from rest_framework.throttling import SimpleRateThrottle
 
 from accounts.errors import UserError
 from accounts.first import opens_setup, save_first_account
@@ -19,6 +15,7 @@ from crtstudy.api.authentication import HashedTokenAuthentication
 from crtstudy.api.fields import Body
 from crtstudy.api.views import TeamViewSet, route
 from crtstudy.dashboard.accounts.joining import FirstAccountForm
+from crtstudy.dashboard.accounts.signing_in import SignInForm
 
 
 class SignIn(Body):
@@ -31,32 +28,22 @@ class TokenSerializer(serializers.Serializer):
     token = serializers.CharField(help_text="It is shown only now.")
 
 
-class GuessThrottle(SimpleRateThrottle):
-    """By account, since behind a proxy all requests share one address."""
-
-    rate = "10/min"
-
-    def get_cache_key(self, request: Request, view: Any) -> str:
-        username = str(request.data.get("username")).strip()  # type: ignore[union-attr]
-        return hashlib.sha256(f"token for {username}".encode()).hexdigest()
-
-
 class Tokens(viewsets.GenericViewSet):
     authentication_classes = [HashedTokenAuthentication]
-    throttle_classes = [GuessThrottle]
 
     def get_permissions(self) -> list[Any]:
         return [AllowAny() if self.action == "create" else IsAuthenticated()]
 
-    def get_throttles(self) -> list[Any]:
-        return super().get_throttles() if self.action == "create" else []
-
     @route(SignIn, TokenSerializer, 201)
     def create(self, username: str, password: str, name: str) -> dict[str, str]:
         """Trade a username and password for a token."""
-        if not (user := authenticate(self.request._request, username=username, password=password)):
+        # The dashboard's form, so that both ways in share one limit on guessing.
+        form = SignInForm(self.request._request, {"username": username, "password": password})
+        if form.has_error("__all__", "throttled"):
+            raise Throttled(detail=str(form.non_field_errors()[0]))
+        if not form.is_valid():
             raise AuthenticationFailed("The username or the password is wrong.")
-        return {"token": create_token(cast(User, user), name)}
+        return {"token": create_token(cast(User, form.get_user()), name)}
 
     @route()
     @action(["delete"], detail=False)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Count, F, Q
 from rest_framework import mixins, serializers
 
 from annotation.studies.models import Study
@@ -11,11 +10,9 @@ from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_number, by_text
 from crtstudy.api.views import TeamViewSet, route
 from inference.availability import DEFAULT_MODEL
-from inference.evaluating import start_evaluation
+from inference.evaluating import count_right, start_evaluation
 from inference.models import Evaluation, Prediction
 from jobs.models import Job
-
-RIGHT = Q(predictions__category=F("predictions__image__category"))
 
 
 class EvaluationSerializer(serializers.ModelSerializer):
@@ -34,10 +31,7 @@ class NewEvaluation(Body):
 class Evaluations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
     """Models' runs over a study's images. The result scores them against people."""
 
-    queryset = Evaluation.objects.annotate(
-        images=Count("predictions"),
-        right=Count("predictions", filter=RIGHT),
-    ).order_by("model")
+    queryset = count_right(Evaluation.objects.all())
     serializer_class = EvaluationSerializer
     owner_model, owner_path = Study, "study"
     filters = {"model": by_text("model")}

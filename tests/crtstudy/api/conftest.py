@@ -1,7 +1,6 @@
 import shutil
 
 import pytest
-from django.core.cache import cache
 from django.core.management import call_command
 from django.db import transaction
 from django.test import override_settings
@@ -27,8 +26,6 @@ def furniture(django_db_setup, django_db_blocker, tmp_path_factory):
 @pytest.fixture
 def researcher(request, db, settings, tmp_path):
     """Their team is empty, unless the test asks for `ids`."""
-    # It holds the count of attempts to get a token.
-    cache.clear()
     if "ids" not in request.fixturenames:
         return make_researcher()
     _, rows, files = request.getfixturevalue("furniture")

@@ -117,7 +117,8 @@ def test_the_estimate_and_the_checklist_follow_the_tasks_and_the_assumptions(scr
     # Four pictures take 2 minutes. Twelve minutes earn 1, and 16 people cost 16 and the fee.
     assert (estimate["minutes_per_person"], estimate["total_cost"]) == (12, 24)
     problems = {c["title"]: c["problems"] for c in script.get(f"{study}/checklist/")["checks"]}
-    assert "below your floor" in problems["Fair pay"][0] and not problems["Readable category names"]
+    assert "below your floor" in problems["Fair pay"][0]
+    assert problems["The way back to the platform"] == []
 
 
 def test_a_token_is_shown_once_and_stops_working_when_revoked(client, researcher):

@@ -41,10 +41,11 @@ def test_a_password_buys_a_token_that_can_revoke_itself_and_no_other(researcher,
     assert script.get("teams/")["count"] == 1
 
 
-def test_wrong_passwords_are_soon_not_even_tried(researcher):
+def test_wrong_passwords_are_soon_not_even_tried_here_or_on_the_dashboard(researcher, client):
     wrong = {"username": "researcher", "password": "wrong"}
     statuses = [Script().send("POST", "tokens/", wrong).status_code for _ in range(11)]
-    assert (statuses[0], statuses[-1]) == (401, 429)
+    assert statuses == [401] * 10 + [429]
+    assert "too many tries" in client.post("/sign-in/", wrong).text
 
 
 def test_a_deactivated_account_loses_its_tokens(script):
