@@ -23,7 +23,7 @@ def format_results(study: StudyFolder, findings: Findings) -> str:
         "design": study.design,
         **_describe(findings.everyone),
         "caveats": [*findings.caveats, *findings.everyone.caveats],
-        "unmatched": study.unmatched,
+        "unmatched": {model: names for model, names in study.unmatched.items() if names},
         "name_changes": findings.names["change"].value_counts().sort_index(),
         "populations": {name: _describe(found) for name, found in findings.populations.items()},
         "comparisons": findings.comparisons,
