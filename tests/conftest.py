@@ -1,5 +1,6 @@
 import pytest
 
+from analysis.report.figures.style import make_style
 from tests.support.servers import run_postgres, use_database
 from tests.support.shared import DATA
 
@@ -33,3 +34,9 @@ def django_db_modify_db_settings(request):
             yield
     else:
         yield request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
+
+
+@pytest.fixture(autouse=True)
+def quick_pdfs(monkeypatch):
+    """Embedding TrueType fonts takes most of a small analysis. test_figures.py turns this off."""
+    monkeypatch.setitem(make_style(), "pdf.fonttype", 3)

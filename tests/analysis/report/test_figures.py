@@ -10,6 +10,11 @@ from analysis.report.figures.flow import draw_flows
 from analysis.report.figures.saving import save_figure
 
 
+@pytest.fixture
+def quick_pdfs():
+    """These tests get the PDFs that users get."""
+
+
 def save(labels, cells, simulated=False):
     confusion = Confusion(tuple(labels), (), tuple(cells))
     return save_figure(partial(draw_confusion, confusion), simulated=simulated)
@@ -39,6 +44,11 @@ def test_a_script_with_no_font_stays_in_the_svg_and_is_romanised_in_the_pdf():
     files = save(["ሰላም"], [(0, 0, 1)])
     assert "ሰላም" in list_texts(files)
     assert files["pdf"] == save(["selam"], [(0, 0, 1)])["pdf"]
+
+
+def test_a_pdf_has_truetype_fonts_since_publishers_refuse_type_3():
+    pdf = save(["cat"], [(0, 0, 1)])["pdf"]
+    assert b"/CIDFontType2" in pdf and b"/Type3" not in pdf
 
 
 def test_both_files_are_marked_as_simulated():
