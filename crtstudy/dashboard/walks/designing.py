@@ -64,7 +64,9 @@ class WalkForm(forms.Form):
         help_text="It takes as many people again. Each is put in an arm at random.",
     )
     piles = forms.BooleanField(
-        label="Afterwards, ask people to name the piles that their walks made", required=False
+        label="Afterwards, ask people to name the piles that their walks made",
+        required=False,
+        help_text="It shows what they call each concept, and makes the task longer.",
     )
     experts = forms.IntegerField(
         label="Expert annotators",
