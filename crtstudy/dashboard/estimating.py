@@ -96,7 +96,11 @@ def run_design_page(request: Request, study: Study, page: DesignPage, **more: An
         if "onward" in request.POST:
             return redirect(find_next(saved, "design"))
         return redirect("dashboard:study", saved.pk)
-    context = {"form": page.form, "populations": page.populations, "assumed": assumed}
+    context: dict[str, Any] = {
+        "form": page.form,
+        "populations": page.populations,
+        "assumed": assumed,
+    }
     context |= {"study": study.pk and study, "draft": study, "dataset": study.dataset}
     context |= {"tab": "design", **_look_ahead(study, page, assumed), **more}
     return render(request, f"dashboard/{page.template}.html", context)

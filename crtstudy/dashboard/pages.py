@@ -10,7 +10,7 @@ from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
-from django.forms import Form
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -114,7 +114,7 @@ def read_form(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
-def submit(form: Form, save: Callable[[], object]) -> bool:
+def submit(form: BaseForm, save: Callable[[], object]) -> bool:
     """Save a valid form. A refusal is shown on the form, so that nothing typed is lost."""
     if form.is_valid():
         try:

@@ -80,7 +80,7 @@ class WalkForm(forms.Form):
         hierarchy = study.hierarchy or dataset.team.hierarchies.first()
         chosen = {"name": study.name, "hierarchy": hierarchy, "region_set": study.region_set}
         super().__init__(data, initial=asdict(WalkPlan(**study.plan)) | chosen)
-        offered = [study.region_set_id, *(latest.pk for latest in list_latest(dataset))]
+        offered = [study.region_set_id or 0, *(latest.pk for latest in list_latest(dataset))]
         for name, rows in (
             ("hierarchy", dataset.team.hierarchies.all()),
             (
