@@ -1,10 +1,11 @@
-"""The queries behind every answer and every picture, as SQL that both databases take.
+"""The queries behind every answer and every picture, as SQL.
 
 The ORM takes several times as long to write each of them as the database takes to run it.
 """
 
 import json
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
@@ -60,14 +61,15 @@ def fetch_items(participant: Participant, ids: Collection[int]) -> dict[int, Ite
     return items
 
 
-def fetch_image(participant: Participant, key: UUID) -> Image | None:
-    """If one of the participant's own items shows it."""
-    own_slot, whose = _write_own_slot(participant)
+def fetch_image(token: str, key: UUID) -> Image | None:
+    """If it is in the slot that the person with this personal token has claimed."""
+    # Without the `+ 0`, SQLite may read every slot's items of this image.
     for pk, file, thumbnail in _select(
-        f"""SELECT id, file, thumbnail FROM datasets_image
-        WHERE key = %s AND id + 0 IN (SELECT image_id FROM studies_item WHERE slot_id = {own_slot})
-        """,  # Without the `+ 0`, SQLite may read every slot's items of this image.
-        [key.hex, whose],
+        """SELECT id, file, thumbnail FROM datasets_image WHERE key = %s AND id + 0 IN (
+            SELECT image_id FROM studies_item WHERE slot_id = (
+                SELECT slot_id FROM recruitment_claim WHERE participant_id = (
+                    SELECT id FROM recruitment_participant WHERE token = %s)))""",
+        [key.hex, token],
     ):
         return _build(Image, id=pk, file=file, thumbnail=thumbnail)
     return None
@@ -76,26 +78,30 @@ def fetch_image(participant: Participant, key: UUID) -> Image | None:
 def append_answers(participant: Participant, position: int, answers: Sequence[NewAnswer]) -> bool:
     """Returns whether the participant is on the task at `position`. If not, nothing is stored."""
     now = connection.ops.adapt_datetimefield_value(timezone.now())
+    # The update also locks the participant, so an answer can't slip in as the task is closed.
+    touch = """UPDATE recruitment_participant SET active_at = %s
+        WHERE id = %s AND state = 'started' AND position = %s"""
+    insert = """INSERT INTO recruitment_answer
+        (participant_id, received_at, item_id, sequence, value, milliseconds)"""
+    person = [now, participant.pk, position]
     rows = [
-        (participant.pk, item, sequence, json.dumps(value), milliseconds, now)
+        (participant.pk, now, item, sequence, json.dumps(value), milliseconds)
         for item, sequence, value, milliseconds in answers
     ]
+    if connection.vendor == "postgresql":
+        # One statement is a transaction too, and takes one round trip where that takes four.
+        values = ", ".join(["(%s, %s, %s, %s, %s::jsonb, %s)"] * len(rows))
+        both = f"""WITH person AS ({touch} RETURNING id), added AS (
+            {insert} SELECT sent.* FROM person, (VALUES {values}) sent ON CONFLICT DO NOTHING
+        ) SELECT id FROM person"""
+        return bool(_select(both, [*person, *chain.from_iterable(rows)]))
     with transaction.atomic(), connection.cursor() as cursor:
-        # The update also locks the participant, so an answer can't slip in as the task is closed.
-        cursor.execute(
-            """UPDATE recruitment_participant SET active_at = %s
-            WHERE id = %s AND state = 'started' AND position = %s""",
-            [now, participant.pk, position],
-        )
-        if not cursor.rowcount:
-            return False
-        cursor.execute(
-            f"""INSERT INTO recruitment_answer
-                (participant_id, item_id, sequence, value, milliseconds, received_at)
-            VALUES {", ".join(["(%s, %s, %s, %s, %s, %s)"] * len(rows))} ON CONFLICT DO NOTHING""",
-            [field for row in rows for field in row],
-        )
-    return True
+        cursor.execute(touch, person)
+        if is_on_task := cursor.rowcount > 0:
+            cursor.executemany(
+                f"{insert} VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING", rows
+            )
+    return is_on_task
 
 
 def fetch_standing(participant: Participant, hidden: int) -> tuple[int, dict[int, int]]:

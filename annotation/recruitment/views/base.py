@@ -32,11 +32,6 @@ def personal(view: View, *, brief: bool = False) -> View:
     return find_participant
 
 
-def briefly_personal(view: View) -> View:
-    """For the views that are asked once for each picture."""
-    return personal(view, brief=True)
-
-
 @csrf_exempt
 @never_cache
 def show_unknown_link(request: HttpRequest) -> HttpResponse:

@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.datasets.pictures import encode_picture
@@ -22,7 +24,7 @@ from annotation.recruitment.answers import (
 from annotation.recruitment.checks import draw_check, find_picture_key
 from annotation.recruitment.queries import fetch_image
 from annotation.recruitment.receiving import Receipt, receive_answers
-from annotation.recruitment.views.base import briefly_personal, personal
+from annotation.recruitment.views.base import personal
 from annotation.recruitment.visits import Visit
 from annotation.task_types import load_task_type
 from annotation.task_types.base import InvalidAnswerError
@@ -33,7 +35,7 @@ DRAWING_SIDE = 1280
 
 @never_cache
 @require_POST
-@briefly_personal
+@partial(personal, brief=True)
 def take_answers(request: HttpRequest, visit: Visit) -> HttpResponse:
     try:
         receipt = receive_answers(visit.participant, _read_field(request, "answers"), visit.hidden)
@@ -77,15 +79,25 @@ def send_suggestion(request: HttpRequest, visit: Visit) -> HttpResponse:
         return JsonResponse({"error": str(error)}, status=400)
 
 
+@csrf_exempt
 @require_safe
-@briefly_personal
 def send_picture(
-    request: HttpRequest, visit: Visit, key: UUID, small: bool = False
+    request: HttpRequest, token: str, key: UUID, small: bool = False
 ) -> HttpResponseBase:
-    if image := fetch_image(visit.participant, key):
+    if image := fetch_image(token, key):
         return send_image(image, small=small)
-    token = visit.participant.token
-    for check in find_own_items(visit.participant).filter(is_check=True):
+    return _send_rarer_picture(request, token, key=key, small=small)
+
+
+@personal
+def _send_rarer_picture(
+    request: HttpRequest, visit: Visit, key: UUID, small: bool
+) -> HttpResponseBase:
+    """An attention check, or a picture for a preview or a lesser token."""
+    theirs, token = find_own_items(visit.participant), visit.participant.token
+    if item := theirs.filter(image__key=key).select_related("image").first():
+        return send_image(item.image, small=small)
+    for check in theirs.filter(is_check=True):
         if find_picture_key(check, token) == key:
             return HttpResponse(draw_check(check, token), content_type="image/svg+xml")
     raise Http404

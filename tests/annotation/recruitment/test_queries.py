@@ -16,7 +16,7 @@ def count_queries(ask):
 
 
 @pytest.mark.parametrize("kind", VALUES)
-def test_an_answer_takes_five_queries_and_a_picture_two(kind):
+def test_an_answer_takes_five_queries_at_most_and_a_picture_one(kind):
     visitor = Visitor(make_running_study(tasks=[kind]))
     visitor.start()
     first, second, *_ = visitor.list_items()
@@ -30,8 +30,8 @@ def test_an_answer_takes_five_queries_and_a_picture_two(kind):
         "position": 0,
         "sequences": {str(first["id"]): 1},
     }
-    assert count_queries(lambda: answer(second)) == 5
-    assert count_queries(lambda: visitor.client.get(second["picture"])) == 2
+    assert count_queries(lambda: answer(second)) <= 5
+    assert count_queries(lambda: visitor.client.get(second["picture"])) == 1
     assert [stored.value for stored in visitor.participant.answers.all()] == [value, value]
 
 
