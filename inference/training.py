@@ -33,9 +33,9 @@ def start_training(labels: Dataset | LabelSet, training: Training, **fields: Any
         dataset, origin = labels.study.require_dataset(), describe_labels(labels)
         fields |= {"label_set": labels, "simulated": labels.simulated}
         if fields.get("old_labels"):
-            origin = f"{dataset}'s own categories, on the images of {origin}"
+            origin = f"The categories of {dataset}, on the images of {origin}"
     elif labels.ready:
-        dataset, origin = labels, f"{labels}'s own categories"
+        dataset, origin = labels, f"The categories of {labels}"
     else:
         raise ModelError("Wait for the dataset's import to end.")
     dataset.require_pictures()
