@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from django.core.files import File
 from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
 
 from annotation.studies.models import Study
 from crtstudy.api.fields import Body
@@ -10,7 +13,8 @@ from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_number, by_text
 from crtstudy.api.views import TeamViewSet, route
 from inference.availability import DEFAULT_MODEL
-from inference.evaluating import count_right, start_evaluation
+from inference.evaluating import correct_match, count_right, remove_evaluation, start_evaluation
+from inference.importing import import_predictions
 from inference.models import Evaluation, Prediction
 from jobs.models import Job
 
@@ -21,17 +25,36 @@ class EvaluationSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Evaluation
-        fields = ["id", "model", "device", "images", "right", "matches", "unmatched", "created_at"]
+        fields = [
+            *("id", "model", "device", "precision", "images", "right", "trained_on", "skipped"),
+            *("matches", "unmatched", "created_at"),
+        ]
 
 
 class NewEvaluation(Body):
     model = serializers.CharField(max_length=200, default=DEFAULT_MODEL)
+    exact = serializers.BooleanField(default=False, help_text="In fp32 throughout.")
+
+
+class Match(Body):
+    category = serializers.CharField(max_length=1000, trim_whitespace=False)
+    classes = serializers.CharField(
+        max_length=5000, allow_blank=True, help_text="Names or WordNet ids, with commas."
+    )
+
+
+class PredictionTable(Body):
+    table = serializers.FileField(help_text="With model, image, label and perhaps probability.")
+
+
+class NotesSerializer(serializers.Serializer):
+    notes = serializers.ListField(child=serializers.CharField())
 
 
 class Evaluations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Study]):
     """Models' runs over a study's images. The result scores them against people."""
 
-    queryset = count_right(Evaluation.objects.all())
+    queryset = count_right(Evaluation.objects.defer("heat_maps"))
     serializer_class = EvaluationSerializer
     owner_model, owner_path = Study, "study"
     filters = {"model": by_text("model")}
@@ -40,6 +63,23 @@ class Evaluations(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[
     def create(self, **given: Any) -> Job:
         """Run a model. Running it again replaces its evaluation."""
         return start_evaluation(self.owner, **given)
+
+    @route(Match, JobSerializer, 202)
+    @action(["post"], detail=True)
+    def match(self, category: str, classes: str) -> Job:
+        """Say which of the model's classes count as a category, and run it again."""
+        return correct_match(self.get_object(), category, classes)
+
+    @route(PredictionTable, NotesSerializer, 201)
+    @action(["post"], detail=False, url_path="import", parser_classes=[MultiPartParser])
+    def import_table(self, table: File) -> dict[str, list[str]]:
+        """Import predictions that were made elsewhere."""
+        return {"notes": import_predictions(self.owner, table)}
+
+    @route()
+    def destroy(self) -> None:
+        """Leave a model out of later analyses."""
+        remove_evaluation(self.get_object())
 
 
 class PredictionSerializer(serializers.ModelSerializer):

@@ -9,6 +9,7 @@ from crtstudy.api import (
     answers,
     datasets,
     evaluations,
+    experiments,
     exports,
     hierarchies,
     jobs,
@@ -19,6 +20,7 @@ from crtstudy.api import (
     regions,
     results,
     studies,
+    training,
     transforms,
 )
 
@@ -53,6 +55,9 @@ router.register(f"{STUDY}/transforms/<int:transform>/labels", transforms.Labels,
 router.register(f"{STUDY}/edits", transforms.Edits, "edit")
 router.register("studies", exports.StudyExports, "export")
 router.register(f"{STUDY}/transforms", exports.TransformExports, "transform-export")
+router.register("models", training.Models, "model")
+router.register("models/<int:owner>/photos", training.Photos, "photo")
+router.register("experiments", experiments.Experiments, "experiment")
 router.register("jobs", jobs.Jobs, "job")
 
 app_name = "api"

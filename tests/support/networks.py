@@ -60,6 +60,7 @@ def make_finished_work(study):
     experiment = labels.experiments.create(team=study.team, kind="extension", table="image\n")
     default_storage.save("models/made/config.json", ContentFile(b"{}"))
     saved = study.team.saved_models.create(name="Wildlife model", folder="models/made")
+    saved.photos.create(answers=[])
     return saved.pk, experiment.pk
 
 

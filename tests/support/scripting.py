@@ -18,6 +18,7 @@ from annotation.reviewing.models import Flag
 from inference.models import Evaluation, Prediction
 from jobs.models import Job
 from tests.support.jobs import run_jobs
+from tests.support.networks import make_finished_work
 from tests.support.regions import mark_images
 from tests.support.researching import make_analysed_study, make_draft
 from tests.support.studies import make_dataset, picture_bytes
@@ -95,13 +96,18 @@ def furnish_team(team):
     create_links(population, 1)
     Flag.objects.create(participant=person, kind="speed", evidence="Too fast.")
     SkippedFile.objects.create(dataset=study.dataset, name="notes.txt", reason="Not a picture.")
-    evaluation = Evaluation.objects.create(study=study, model="tiny", device="cpu", matches={})
+    evaluation = Evaluation.objects.create(
+        study=study, model="tiny", network="tiny", device="cpu", matches={"dhole": []}
+    )
     Prediction.objects.create(
         evaluation=evaluation, image=image, category=image.category, guess="fox", probabilities={}
     )
     attach_examples(walk.hierarchy, "1", [image])
     regions, draft = mark_images(study.dataset, {image.name: [(0, 0, 9, 9)]}), make_draft(team)
+    model, experiment = make_finished_work(study)
     return {
+        "model": model,
+        "experiment": experiment,
         "team": team.pk,
         "dataset": study.dataset_id,
         "spare_dataset": make_dataset(team, categories=()).pk,

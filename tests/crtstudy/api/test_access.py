@@ -30,7 +30,10 @@ STUDY, POPULATION = "studies/{study}", "studies/{study}/populations/{population}
 TEAMLESS = {("GET", "browser"), ("GET", "schema"), ("POST", "first-account-list")}
 TEAMLESS |= {("POST", "token-list"), ("DELETE", "token-current")}
 OWN_LISTS = ["teams/", "datasets/", "hierarchies/", "region-sets/", "studies/", "jobs/"]
+OWN_LISTS += ["models/", "experiments/"]
 READS = [
+    *(f"models/{{model}}/{rest}" for rest in ("", "download/", "photos/")),
+    *(f"experiments/{{experiment}}/{rest}" for rest in ("", "table/")),
     *(f"datasets/{{dataset}}/{rest}" for rest in ("", "categories/", "images/", "skipped/")),
     *(f"datasets/{{dataset}}/images/{{image}}/{rest}" for rest in ("", "file/", "thumbnail/")),
     *(f"hierarchies/{{hierarchy}}/{rest}" for rest in ("", "csv/", "versions/", "versions/1/")),
@@ -68,6 +71,9 @@ def list_changes(ids):
     german = {"names": {"dhole": "Rothund"}}
     pilot = {"kind": "pilot", "name": "New", "participants_per_population": 5}
     picture = SimpleUploadedFile("guitar.jpg", picture_bytes())
+    match = {"category": "dhole", "classes": "red fox"}
+    guesses = SimpleUploadedFile("guesses.csv", b"model,image,label\nmine,dhole/0.jpg,dhole\n")
+    weights = SimpleUploadedFile("mine.safetensors", (2).to_bytes(8, "little") + b"{}")
     return [
         ("POST", "datasets/", {"archive": zip_pictures(), **mine}, 201),
         ("DELETE", "datasets/{spare_dataset}/", None, 204),
@@ -104,6 +110,25 @@ def list_changes(ids):
         ("POST", f"{STUDY}/participants/decide/", bonus, 204),
         ("DELETE", f"{STUDY}/participants/{{person}}/", None, 204),
         ("POST", f"{STUDY}/evaluations/", None, 202),
+        ("POST", f"{STUDY}/evaluations/{{evaluation}}/match/", match, 202),
+        ("POST", f"{STUDY}/evaluations/import/", {"table": guesses}, 201),
+        ("DELETE", f"{STUDY}/evaluations/{{evaluation}}/", None, 204),
+        ("POST", "models/", {"dataset": ids["dataset"]}, 201),
+        ("POST", "models/", {"transform": ids["transform"]}, 201),
+        ("POST", "models/upload/", {"weights": weights, "architecture": "resnet18", **mine}, 201),
+        (
+            "POST",
+            "models/{model}/photos/",
+            {"photo": SimpleUploadedFile("a", picture_bytes())},
+            201,
+        ),
+        ("DELETE", "models/{model}/", None, 204),
+        ("POST", "experiments/retarget/", {"transform": ids["transform"]}, 201),
+        ("POST", "experiments/extend/", {"transform": ids["transform"]}, 201),
+        ("POST", "experiments/ablate/", {"transform": ids["walk_transform"], "seeds": 1}, 201),
+        ("POST", "experiments/{experiment}/cancel/", None, 200),
+        ("POST", "experiments/{experiment}/resume/", None, 200),
+        ("DELETE", "experiments/{experiment}/", None, 204),
         ("POST", f"{STUDY}/analyse/", None, 202),
         ("POST", f"{STUDY}/match/", None, 400),
         ("POST", f"{STUDY}/edits/", {"action": "clusters", "changes": [{"value": "2"}]}, 202),

@@ -16,7 +16,7 @@ from annotation.regions.models import Region, RegionSet
 from annotation.reviewing.models import Flag
 from annotation.studies.models import Label, LabelSet, Population, Study
 from crtstudy.api.urls import urlpatterns
-from inference.models import Evaluation, Prediction
+from inference.models import Evaluation, Experiment, Photo, Prediction, SavedModel
 from jobs.models import Job
 from tests.support.studies import make_dataset
 
@@ -27,6 +27,7 @@ LISTS = [
     *(f"studies/{{study}}/{rest}" for rest in ("results", "transforms", "edits")),
     *(f"studies/{{study}}/{rest}" for rest in ("evaluations", "predictions")),
     "studies/{study}/transforms/{transform}/labels",
+    *("models", "models/{model}/photos", "experiments"),
     "hierarchies/{hierarchy}/versions",
     "region-sets/{regions}/regions",
 ]
@@ -66,6 +67,9 @@ def grow(user, ids):
         (Result, "version"),
         (LabelSet, "version"),
         (Evaluation, "model"),
+        (Experiment,),
+        (SavedModel,),
+        (Photo,),
     ]:
         multiply(model.objects.all(), *unique)
     multiply(Answer.objects.filter(item__task__study=ids["study"]), "sequence")

@@ -26,6 +26,8 @@ ROWS = {
     "participants": "person",
     "evaluations": "evaluation",
     "transforms": "transform",
+    "models": "model",
+    "experiments": "experiment",
     "jobs": "job",
 }
 OF_A_DRAFT = re.compile(r"(design|options|checklist|category-names|populations/\{id\})/$")

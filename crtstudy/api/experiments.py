@@ -1,0 +1,134 @@
+"""Re-targeting a model, extending a transform, and the vTelos ablation."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpResponseBase
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+
+from crtstudy.api.fields import Body, Id
+from crtstudy.api.listing import by_choice, by_number
+from crtstudy.api.training import Settings, network_field
+from crtstudy.api.transforms import fetch_transform
+from crtstudy.api.views import TeamViewSet, route
+from crtstudy.model_downloads import send_experiment_table
+from inference import keeping
+from inference.ablation import MAX_NETWORKS, start_ablation, tabulate_ablation
+from inference.availability import MAX_NAME_LENGTH, VTELOS_NETWORKS
+from inference.extending import start_extension
+from inference.models import Experiment
+from inference.recipes import RECIPES, Training
+from inference.retargeting import compare_retargeting, start_retargeting
+
+
+class ListedExperiment(serializers.ModelSerializer):
+    study = serializers.IntegerField(source="label_set.study_id")
+    transform = serializers.IntegerField(source="label_set_id")
+    simulated = serializers.BooleanField(source="label_set.simulated")
+
+    class Meta:
+        model = Experiment
+        fields = ["id", "team", "kind", "study", "transform", "simulated", "created_at"]
+
+
+class ExperimentSerializer(ListedExperiment):
+    jobs = serializers.SerializerMethodField(help_text="The number in each state.")
+    problems = serializers.SerializerMethodField()
+    result = serializers.SerializerMethodField(help_text="An ablation's grows as its jobs end.")
+
+    def get_jobs(self, experiment: Experiment) -> dict[str, int]:
+        return Counter(job.state for job in keeping.list_experiment_jobs(experiment))
+
+    def get_problems(self, experiment: Experiment) -> list[str]:
+        return sorted({job.error for job in keeping.list_experiment_jobs(experiment)} - {""})
+
+    def get_result(self, experiment: Experiment) -> dict[str, Any] | None:
+        if experiment.kind == Experiment.Kind.ABLATION:
+            return {"tables": [asdict(table) for table in tabulate_ablation(experiment)]}
+        if found := compare_retargeting(experiment):
+            rows = [asdict(row) for row in found.rows]
+            return {"model": found.model.pk, "verdict": found.verdict, "rows": rows}
+        return experiment.result
+
+    class Meta(ListedExperiment.Meta):
+        fields = [*ListedExperiment.Meta.fields, "jobs", "problems", "result"]
+
+
+class Extension(Body):
+    transform = Id()
+    network = network_field()
+
+
+class Retargeting(Extension, Settings):
+    extend = serializers.BooleanField(default=True, help_text="Also learn model-labelled images.")
+
+
+class Ablation(Settings):
+    transform = Id(help_text="Any label set of a walk study's result.")
+    recipe = serializers.ChoiceField(list(RECIPES), default="vtelos")
+    networks = serializers.ListField(
+        child=serializers.CharField(max_length=MAX_NAME_LENGTH),
+        max_length=MAX_NETWORKS,
+        default=list(VTELOS_NETWORKS),
+    )
+    seeds = serializers.IntegerField(default=3)
+
+
+class Experiments(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[Experiment]):
+    """Work on a study's labels, the newest first. Its models are under `models/`."""
+
+    queryset = Experiment.objects.select_related("label_set").defer("table")
+    filters = {
+        "study": by_number("label_set__study"),
+        "kind": by_choice("kind", Experiment.Kind.choices),
+    }
+
+    def get_serializer_class(self) -> type[serializers.ModelSerializer]:
+        return ListedExperiment if self.action == "list" else ExperimentSerializer
+
+    @route(Retargeting, ExperimentSerializer, 201)
+    @action(["post"], detail=False)
+    def retarget(self, transform: int, extend: bool, **settings: Any) -> Experiment:
+        """Train a network on a transform's labels, and compare it with mapping the old answers."""
+        labels = fetch_transform(self.user, transform)
+        return start_retargeting(labels, Training(**settings), extend=extend)
+
+    @route(Extension, ExperimentSerializer, 201)
+    @action(["post"], detail=False)
+    def extend(self, transform: int, network: str) -> Experiment:
+        """Label the dataset's other images in a transform's categories."""
+        return start_extension(fetch_transform(self.user, transform), network)
+
+    @route(Ablation, ExperimentSerializer, 201)
+    @action(["post"], detail=False)
+    def ablate(self, transform: int, networks: list[str], seeds: int, **given: Any) -> Experiment:
+        """Train each network on each of a walk study's label sets, once for each seed."""
+        trainings = [Training(network, **given) for network in networks]
+        return start_ablation(fetch_transform(self.user, transform), trainings, seeds)
+
+    @route(gives="text/csv")
+    @action(detail=True)
+    def table(self) -> HttpResponseBase:
+        """An ablation's figures, or an extension's labels."""
+        return send_experiment_table(self.user, self.owner)
+
+    @route(gives=ExperimentSerializer)
+    @action(["post"], detail=True)
+    def cancel(self) -> Experiment:
+        """Cancel its jobs that have not ended."""
+        keeping.cancel_experiment(self.owner)
+        return self.owner
+
+    @route(gives=ExperimentSerializer)
+    @action(["post"], detail=True)
+    def resume(self) -> Experiment:
+        """Queue its jobs that failed or were cancelled."""
+        keeping.resume_experiment(self.owner)
+        return self.owner
+
+    @route()
+    def destroy(self) -> None:
+        """Delete an experiment with its models."""
+        keeping.delete_experiment(self.owner)

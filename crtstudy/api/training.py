@@ -1,0 +1,145 @@
+"""A team's own models: training, uploading, trying and downloading them."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.core.files import File
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+
+from accounts.access import fetch
+from accounts.errors import UserError
+from annotation.datasets.models import Dataset
+from crtstudy.api.fields import Body, Id, Number, optional_text, team_field
+from crtstudy.api.listing import by_number
+from crtstudy.api.transforms import fetch_transform
+from crtstudy.api.views import TeamViewSet, route
+from crtstudy.model_downloads import send_model
+from inference.availability import DEFAULT_MODEL, MAX_NAME_LENGTH
+from inference.configs import MAX_CONFIG_BYTES
+from inference.keeping import delete_model
+from inference.models import Photo, SavedModel
+from inference.outcomes import Outcome
+from inference.photos import start_photo
+from inference.recipes import LAST_LAYER, RECIPES, Training
+from inference.training import start_training
+from inference.uploading import start_upload
+
+
+class ScoreSerializer(serializers.Serializer):
+    title = serializers.CharField()
+    right = serializers.IntegerField()
+    total = serializers.IntegerField()
+    accuracy = serializers.FloatField()
+    low = serializers.FloatField(help_text="Of the 95% interval.")
+    high = serializers.FloatField()
+
+
+class ModelSerializer(serializers.ModelSerializer):
+    ready = serializers.BooleanField(source="folder", help_text="It can be run and downloaded.")
+    transform = serializers.IntegerField(source="label_set_id", allow_null=True)
+    scores = serializers.SerializerMethodField(help_text="On held-out pictures, by test.")
+
+    @extend_schema_field(serializers.DictField(child=ScoreSerializer()))
+    def get_scores(self, saved: SavedModel) -> dict[str, Any]:
+        outcome = Outcome(**saved.outcome) if saved.outcome else None
+        return {test: asdict(outcome.score(test)) for test in outcome.hits} if outcome else {}
+
+    class Meta:
+        model = SavedModel
+        fields = [
+            *("id", "team", "name", "origin", "simulated", "ready", "dataset", "transform"),
+            *("experiment", "old_labels", "training", "history", "labels", "scores", "created_at"),
+        ]
+
+
+class Settings(Body):
+    recipe = serializers.ChoiceField(list(RECIPES), default=LAST_LAYER)
+    epochs = serializers.IntegerField(required=False, help_text="By default, the recipe's.")
+    rate = Number(required=False, help_text="By default, the recipe's.")
+    batch = serializers.IntegerField(default=Training.batch)
+    side = serializers.IntegerField(required=False, help_text="Of the pictures, in pixels.")
+    seed = serializers.IntegerField(default=0, help_text="It also decides the split.")
+    from_scratch = serializers.BooleanField(default=False)
+
+
+def network_field() -> serializers.CharField:
+    return serializers.CharField(max_length=MAX_NAME_LENGTH, default=DEFAULT_MODEL)
+
+
+class NewTraining(Settings):
+    network = network_field()
+    dataset = Id(required=False, help_text="To learn its own categories.")
+    transform = Id(required=False, help_text="To learn a study's labels.")
+
+
+class Weights(Body):
+    weights = serializers.FileField(help_text="A safetensors file.")
+    config = serializers.FileField(required=False, help_text="timm's config.json.")
+    architecture = optional_text(MAX_NAME_LENGTH, help_text="Without a config, a timm name.")
+    labels = optional_text(MAX_CONFIG_BYTES, help_text="One class a line, in the outputs' order.")
+    team = team_field()
+
+
+class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet[SavedModel]):
+    """The models that were trained or uploaded here. Their jobs' subject is `savedmodel:ID`."""
+
+    queryset = SavedModel.objects.defer("heat_maps")
+    serializer_class = ModelSerializer
+    filters = {name: by_number(name) for name in ("team", "dataset", "experiment")}
+
+    @route(NewTraining, ModelSerializer, 201)
+    def create(self, dataset: int = 0, transform: int = 0, **settings: Any) -> SavedModel:
+        """Train a model. A job does it, and the model is then `ready`."""
+        if bool(dataset) == bool(transform):
+            raise UserError("Give either a dataset or a transform.")
+        if transform:
+            return start_training(fetch_transform(self.user, transform), Training(**settings))
+        return start_training(fetch(Dataset, self.user, dataset, edit=True), Training(**settings))
+
+    @route(Weights, ModelSerializer, 201)
+    @action(["post"], detail=False, parser_classes=[MultiPartParser])
+    def upload(
+        self, weights: File, config: File | None = None, team: int | None = None, **given: str
+    ) -> SavedModel:
+        """Upload weights. A job checks them, and the model is then `ready`."""
+        return start_upload(self.choose_team(team), weights, config, **given)
+
+    @route(gives="application/zip")
+    @action(detail=True)
+    def download(self) -> HttpResponseBase:
+        """Its weights, config and card, as a zip."""
+        return send_model(self.user, self.owner)
+
+    @route()
+    def destroy(self) -> None:
+        """Delete a model that is no part of an experiment."""
+        delete_model(self.owner)
+
+
+class PhotoSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Photo
+        fields = ["id", "answers"]
+
+
+class NewPhoto(Body):
+    photo = serializers.FileField()
+
+
+class Photos(mixins.ListModelMixin, TeamViewSet[SavedModel]):
+    """The last photos that a model was tried on, with the old and the new answers."""
+
+    queryset: QuerySet = Photo.objects.defer("content")
+    serializer_class = PhotoSerializer
+    parser_classes = [MultiPartParser]
+    owner_model, owner_path = SavedModel, "model"
+
+    @route(NewPhoto, PhotoSerializer, 201)
+    def create(self, photo: File) -> Photo:
+        """Try the model on a photo. Its `answers` are null until a job has given them."""
+        return start_photo(self.owner, photo)
