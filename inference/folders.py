@@ -26,7 +26,7 @@ class FolderPredictions:
 
 def list_categorised(folder: Path) -> tuple[list[PlacedFile], dict[str, str]]:
     """The files, and each category folder's WordNet id, where its name gives one."""
-    files = place_files(list_folder(folder))
+    files = list(place_files(list_folder(folder)))
     folders = sorted({placed.folder for placed in files} - {""})
     if not folders:
         raise SourceError(f"{folder} has no category folders with files. {EXPECTED}")
