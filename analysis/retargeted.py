@@ -1,5 +1,6 @@
 """A label set as a dataset to train on: a folder for each label, a table and a data card."""
 
+import re
 from collections.abc import Iterator
 
 from django.db.models import Count, QuerySet
@@ -17,6 +18,9 @@ from annotation.studies.models import Label, LabelSet, Study
 CARD, METADATA = "README.md", "metadata.csv"
 # Hugging Face puts the picture in a column called `image`, so no other can have that name.
 COLUMNS = ("file_name", "label", "labelled_by", "source_image", "source_category")
+SPLIT_WORD = re.compile(
+    r"(?<![^-._ 0-9])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![^-._ 0-9])"
+)
 
 
 def pack_dataset(label_set: LabelSet) -> Iterator[Member]:
@@ -25,13 +29,16 @@ def pack_dataset(label_set: LabelSet) -> Iterator[Member]:
         labels = labels.filter(named=True)
     sizes = dict(sorted(labels.values_list("text").annotate(Count("pk"))))
     taken = {CARD.casefold(), METADATA}
-    folders = {text: name_folder(text, taken) for text in sizes}
+    folders = {text: _hide_splits(name_folder(text, taken)) for text in sizes}
 
     def place(labels: QuerySet[Label]) -> Iterator[tuple[str, Label]]:
         whole = labels.select_related("image__category", "region__image")
         for label in whole.order_by("image__name", "region__number").iterator():
             number = f"-{label.region.number}" if label.region else ""
-            yield f"{folders[label.text]}/{name_image(label.image)}{number}.jpg", label
+            yield (
+                f"{folders[label.text]}/{_hide_splits(name_image(label.image))}{number}.jpg",
+                label,
+            )
 
     yield CARD, _write_card(label_set, [(folders[text], size) for text, size in sizes.items()])
     who = _name_labellers(label_set)
@@ -45,6 +52,11 @@ def pack_dataset(label_set: LabelSet) -> Iterator[Member]:
             yield path, encode_picture(crop_region(label.region), FULL_SIDE, quality=95)
         else:
             yield path, read_stored(label.image.file.name or "")
+
+
+def _hide_splits(name: str) -> str:
+    """Hugging Face takes “bullet train” for a split and drops all else, but not “bullet Train”."""
+    return SPLIT_WORD.sub(lambda word: word[0].capitalize(), name)
 
 
 def list_marks(label_set: LabelSet) -> list[str]:

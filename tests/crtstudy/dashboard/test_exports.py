@@ -29,7 +29,7 @@ def test_the_retargeted_dataset_is_read_by_torchvision_and_says_what_it_rests_on
     client, team, tmp_path
 ):
     study = make_analysed_study(team)
-    record_edits(study, "one", "", "rename", [("monkey", "=ape/../x")])
+    record_edits(study, "one", "", "rename", [("monkey", "=ape/../x"), ("mushroom", "test tube")])
     run_jobs()
     assert "Re-targeted dataset" in client.get(reverse("dashboard:results", args=[study.pk])).text
     name, content = download(client, "retargeted", study.pk, 2)
@@ -37,13 +37,13 @@ def test_the_retargeted_dataset_is_read_by_torchvision_and_says_what_it_rests_on
     zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
     folder = ImageFolder(tmp_path)
     sizes = Counter(folder.classes[label] for _, label in folder)
-    assert sizes == {"fox": 6, "mushroom": 3, "ape .. x": 3}
+    assert sizes == {"fox": 6, "Test tube": 3, "ape .. x": 3}
     rows = list(csv.DictReader(io.StringIO((tmp_path / "metadata.csv").read_text())))
     assert {str(tmp_path / row["file_name"]) for row in rows} == {path for path, _ in folder.imgs}
     assert {(row["source_category"], row["label"], row["labelled_by"]) for row in rows} == {
         ("dhole", "fox", "simulated people"),
         ("red fox", "fox", "simulated people"),
-        ("bolete", "mushroom", "simulated people"),
+        ("bolete", "test tube", "simulated people"),
         ("siamang", "'=ape/../x", "simulated people"),
     }
     card = (tmp_path / "README.md").read_text()
