@@ -5,6 +5,7 @@ window.SwaggerUIBundle({
   url: place.dataset.schema,
   // Its default is a service on another host.
   validatorUrl: null,
+  syntaxHighlight: false,
   docExpansion: "none",
   defaultModelsExpandDepth: -1,
   requestInterceptor(request) {
@@ -12,3 +13,16 @@ window.SwaggerUIBundle({
     return request;
   },
 });
+
+// What Swagger UI leaves out for keyboards and screen readers.
+const MISSING = [
+  ["main:not([role])", "role", "group"],
+  ["textarea:not([aria-label])", "aria-label", "Request body"],
+  [".parameters-col_description :is(input, select):not([aria-label])", "aria-label", "Value"],
+  ["pre:not([tabindex])", "tabindex", "0"],
+];
+new MutationObserver(() => {
+  for (const [selector, name, value] of MISSING) {
+    for (const element of place.querySelectorAll(selector)) element.setAttribute(name, value);
+  }
+}).observe(place, { childList: true, subtree: true });
