@@ -1,19 +1,18 @@
 """A script's first steps: an account, a token, and the teams that it opens."""
 
-from typing import Any, cast
+from typing import Any
 
 from rest_framework import mixins, serializers, viewsets
-from rest_framework.decorators import action
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied, Throttled
 from rest_framework.permissions import AllowAny, IsAuthenticated
 
 from accounts.errors import UserError
 from accounts.first import opens_setup, save_first_account
-from accounts.models import ApiToken, Membership, User
+from accounts.models import ApiToken, Membership
 from accounts.tokens import create_token
 from crtstudy.api.authentication import HashedTokenAuthentication
 from crtstudy.api.fields import Body
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.dashboard.accounts.joining import FirstAccountForm
 from crtstudy.dashboard.accounts.signing_in import SignInForm
 
@@ -43,7 +42,7 @@ class Tokens(viewsets.GenericViewSet):
             raise Throttled(detail=str(form.non_field_errors()[0]))
         if not form.is_valid():
             raise AuthenticationFailed("The username or the password is wrong.")
-        return {"token": create_token(cast(User, form.get_user()), name)}
+        return {"token": create_token(form.get_user(), name)}
 
     @route()
     @action(["delete"], detail=False)

@@ -7,7 +7,6 @@ from django.core.files import File
 from django.db.models import Count
 from django.http import HttpResponseBase
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 
 from annotation.datasets.deleting import delete_dataset
@@ -16,7 +15,7 @@ from annotation.datasets.models import Category, Dataset, Image, SkippedFile
 from annotation.datasets.storing import send_image
 from crtstudy.api.fields import Body, optional_text, team_field
 from crtstudy.api.listing import by_number, by_text, by_truth
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 
 
 class DatasetSerializer(serializers.ModelSerializer):

@@ -140,17 +140,21 @@ def create_from(view: TeamViewSet, data: Any) -> Study:
         study = create_follow_up(fetch_transform(view.user, given["transform"]))
         follow_ups.size_preference_study(study, given[PEOPLE])
         return study
-    named = given["name"], given["populations"]
+    name, populations = given["name"], given["populations"]
     if kind == Kind.PILOT:
-        study = create_pilot_study(view.choose_team(given.get("team")), *named, given[PEOPLE])
+        study = create_pilot_study(
+            view.choose_team(given.get("team")), name, populations, given[PEOPLE]
+        )
         offer_consent(study)
         return study
     dataset = fetch(Dataset, view.user, given["dataset"], edit=True)
     if kind == Kind.WALK:
-        return create_walk_study(dataset, *named, *_read_walk(view, given))
+        return create_walk_study(dataset, name, populations, *_read_walk(view, given))
     if kind == Kind.LOCALISATION:
-        return localisation.create_localisation_study(dataset, *named, **_read_sizes(given))
-    study = create_advised_study(dataset, *named, given["seed"])
+        return localisation.create_localisation_study(
+            dataset, name, populations, **_read_sizes(given)
+        )
+    study = create_advised_study(dataset, name, populations, given["seed"])
     _design_crt(study, given)
     return study
 
@@ -169,11 +173,11 @@ def revise_from(view: TeamViewSet, study: Study, changes: Any) -> None:
     if study.kind == Kind.PREFERENCE:
         follow_ups.size_preference_study(study, given[PEOPLE])
         return
-    named = given["name"], given["populations"]
+    name, populations = given["name"], given["populations"]
     if study.kind == Kind.WALK:
-        revise_walk_study(study, *named, *_read_walk(view, given))
+        revise_walk_study(study, name, populations, *_read_walk(view, given))
         return
-    revise_study(study, *named, given.get("seed", study.seed))
+    revise_study(study, name, populations, given.get("seed", study.seed))
     offer_consent(study, {row["name"]: row["language"] for row in crowd})
     if study.kind == Kind.PILOT:
         size_pilot(study, given[PEOPLE])

@@ -5,7 +5,6 @@ from typing import Any
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import action
 
 from annotation.datasets.models import Dataset
 from annotation.studies.models import LabelSet, Study
@@ -15,7 +14,7 @@ from crtstudy.api.datasets import Datasets, DatasetSerializer
 from crtstudy.api.fields import Body
 from crtstudy.api.participants import Identification
 from crtstudy.api.transforms import mark_transform
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 
 
 class TablesSerializer(serializers.Serializer):

@@ -1,5 +1,6 @@
 """Saying of every result, in a list or beside a file, whether it is simulated or stale."""
 
+from functools import cached_property
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -14,9 +15,12 @@ class VersionSerializer(serializers.ModelSerializer):
     stale = serializers.SerializerMethodField(help_text="It used people who no longer count.")
 
     def get_stale(self, row: Any) -> bool:
-        if "stale" not in self.context:
-            self.context["stale"] = self.find_stale(self.root.instance if self.parent else [row])
-        return row.pk in self.context["stale"]
+        return row.pk in self._stale
+
+    @cached_property
+    def _stale(self) -> set[int]:
+        """Once for a whole page."""
+        return self.find_stale(self.root.instance if self.parent else [self.instance])
 
     def find_stale(self, rows: Any) -> set[int]:
         return find_stale(rows)

@@ -9,7 +9,6 @@ from django.db import transaction
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 
 from accounts.access import fetch
@@ -30,7 +29,7 @@ from crtstudy.api.concepts import concepts_field, read_tree
 from crtstudy.api.fields import Body, Id, optional_text, team_field
 from crtstudy.api.listing import by_number, by_text
 from crtstudy.api.transforms import fetch_transform
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.dashboard.hierarchies.places import order_wordnet
 from crtstudy.downloads import send_csv
 

@@ -2,10 +2,9 @@
 
 from django.db.models import Q
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 
 from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from jobs.models import OPEN_STATES, Job
 from jobs.queueing import cancel_job, retry_job
 

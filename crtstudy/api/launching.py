@@ -4,14 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.decorators import action
 
 from accounts.errors import UserError
 from analysis.checklist import check_draft
 from annotation.recruitment.costs import Estimate, estimate_study, read_assumptions, set_assumptions
 from annotation.studies.models import Study
 from crtstudy.api.fields import Body, borrow_fields
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.dashboard.estimating import AssumptionsForm
 
 

@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 
 from accounts.errors import UserError
 from analysis.erasing import erase_everywhere
@@ -20,7 +19,7 @@ from annotation.studies.models import Study
 from crtstudy.api.fields import Body, Id, Money
 from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_choice, by_number, by_truth
-from crtstudy.api.views import TeamViewSet, read, route
+from crtstudy.api.views import TeamViewSet, action, read, route
 from crtstudy.dashboard.people import DECISIONS
 from jobs.models import Job
 

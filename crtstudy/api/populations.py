@@ -4,7 +4,6 @@ from typing import Any, get_args
 
 from django.db import transaction
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 
 from accounts.errors import UserError
 from annotation.recruitment import questions as limits
@@ -18,7 +17,7 @@ from annotation.recruitment.questions import Kind, Question
 from annotation.studies.models import Population, Study
 from crtstudy.api.fields import Body, Number, optional_text
 from crtstudy.api.listing import by_text
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 
 LARGEST = 1e15
 

@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 
 from annotation.recruitment import links
 from annotation.recruitment.configuring import set_platform
@@ -19,7 +18,7 @@ from annotation.reviewing.payment import Pay, measure_pay, set_reward
 from annotation.studies.models import Population, Study
 from crtstudy.api.fields import Body, Id, Money, optional_text
 from crtstudy.api.listing import by_choice, by_number
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.dashboard.paying import LISTS
 from crtstudy.downloads import name_download, send_csv
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from django.core.files import File
 from django.http import HttpResponseBase
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 
 from accounts.access import fetch
@@ -16,7 +15,7 @@ from annotation.regions.reviewing import delete_region_set, review_region
 from crtstudy.api.fields import Body, Id
 from crtstudy.api.freshness import VersionSerializer, mark_version
 from crtstudy.api.listing import by_number, by_text, by_truth
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.downloads import send_region_set
 
 

@@ -6,7 +6,6 @@ from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
 
 from analysis.methods.matching import MAX_OVERLAP, MIN_OVERLAP, RULES, Matching
@@ -16,7 +15,7 @@ from annotation.studies.models import Study
 from crtstudy.api.fields import Body, Number
 from crtstudy.api.freshness import VersionSerializer, mark_version
 from crtstudy.api.jobs import JobSerializer
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.downloads import send_result_file
 from jobs.models import Job
 

@@ -7,7 +7,6 @@ from django.core.files import File
 from django.db.models import Count, Exists, OuterRef, Subquery
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 
 from analysis.deleting import delete_study
@@ -23,7 +22,7 @@ from crtstudy.api.designs import ANY_DESIGN, ANY_NEW, PEOPLE, create_from, revis
 from crtstudy.api.fields import Body, optional_text, team_field
 from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from jobs.models import Job
 
 DESIGN = {

@@ -101,9 +101,11 @@ class EditSerializer(serializers.ModelSerializer):
     standing = serializers.SerializerMethodField(help_text="It is no undoing, and is not undone.")
 
     def get_standing(self, edit: Override) -> bool:
-        if "standing" not in self.context:
-            self.context["standing"] = {one.number for one in list_edits(edit.study)}
-        return edit.number in self.context["standing"]
+        return edit.number in self._standing
+
+    @cached_property
+    def _standing(self) -> set[int]:
+        return {edit.number for edit in list_edits(self.context["view"].owner)}
 
     class Meta:
         model = Override

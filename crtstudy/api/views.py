@@ -8,7 +8,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import decorators, serializers, viewsets
 from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
@@ -20,6 +20,8 @@ from accounts.models import Team, User
 
 Owned = TypeVar("Owned", bound=Model)
 View = TypeVar("View", bound=Callable[..., Any])
+# Its stubs want a view that returns a response, which `route` makes of it only afterwards.
+action: Any = decorators.action
 
 
 class TeamViewSet(viewsets.GenericViewSet, Generic[Owned]):
