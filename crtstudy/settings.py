@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import environ
 import platformdirs
 
+from crtstudy.bucket import describe_bucket
 from crtstudy.secret import read_or_create_secret
 
 env = environ.Env()
@@ -19,7 +20,9 @@ HOME.mkdir(parents=True, exist_ok=True, mode=0o700)
 WORDNET_FOLDER = HOME / "wordnet"
 PUBLIC_URL = env.str("CRTSTUDY_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
 
-SECRET_KEY = env.str("CRTSTUDY_SECRET_KEY", "") or read_or_create_secret(HOME / "secret-key")
+SECRET_KEY_FILE = HOME / "secret-key"
+SECRET_KEY_IS_GIVEN = bool(env.str("CRTSTUDY_SECRET_KEY", ""))
+SECRET_KEY = env.str("CRTSTUDY_SECRET_KEY", "") or read_or_create_secret(SECRET_KEY_FILE)
 DEBUG = env.bool("CRTSTUDY_DEBUG", False)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname or ""]
 ALLOWED_HOSTS += env.list("CRTSTUDY_ALLOWED_HOSTS", default=[])
@@ -140,7 +143,7 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # Served straight from the package, so that there is no collectstatic step to forget.
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
-STORAGES = {
+STORAGES: dict[str, dict[str, object]] = {
     # An erasure writes a result's tables again in place.
     "default": {
         "BACKEND": "crtstudy.storage.SparingStorage",
@@ -148,6 +151,8 @@ STORAGES = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if env.str("CRTSTUDY_S3_BUCKET", ""):
+    STORAGES["default"] = describe_bucket(env)
 # The design form has one checkbox for each of a dataset's categories.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
 
@@ -223,6 +228,8 @@ JOB_KINDS = {
 # These can be cancelled, as every job of the models can.
 JOB_LONG_KINDS = ("import_dataset", "analyse_study")
 CELERY_TASK_DEFAULT_QUEUE = "default"
+# Workers elsewhere have the `cnn` extra, so the pages offer models though it is missing here.
+MODEL_WORKERS = env.bool("CRTSTUDY_MODEL_WORKERS", False)
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "jobs.sweep", "schedule": 10, "options": {"expires": 10}},
     "refresh": {"task": "analysis.refresh", "schedule": 30, "options": {"expires": 30}},

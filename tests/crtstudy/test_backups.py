@@ -1,0 +1,119 @@
+"""A pilot moves from SQLite and a folder to PostgreSQL and S3, and back, by the real commands."""
+
+import io
+import json
+import sqlite3
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from crtstudy.backups import BackupError
+from crtstudy.backups.restoring import restore_backup
+from tests.support.buckets import run_s3
+from tests.support.servers import run_postgres
+from tests.support.shared import ROOT
+from tests.support.site import prepare_command, run_command
+
+
+def work_inside(home, step, **variables):
+    """It ends with a backup, during which people answer and a dataset is deleted."""
+    command = [sys.executable, "-m", "tests.support.backing_up", step, home.with_suffix(".zip")]
+    environment = prepare_command(home, **variables)["env"]
+    run = subprocess.run(command, env=environment, cwd=ROOT, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    return json.loads(run.stdout)
+
+
+def assert_restored(found, backup):
+    tables = backup["moment"]["tables"]
+    assert found["moment"] == backup["moment"]
+    assert 0 < len(tables["recruitment.answer"]) < backup["answers_afterwards"]
+    assert found["people"] == len(tables["recruitment.participant"]) + 1
+    assert found["next"] > tables["recruitment.participant"][-1]["id"]
+
+
+@pytest.fixture(scope="module")
+def pilot(tmp_path_factory):
+    home = tmp_path_factory.mktemp("backups") / "pilot"
+    return home, work_inside(home, "fill")["backup"]
+
+
+def test_every_row_and_file_of_one_moment_moves_to_a_server_and_back(pilot, tmp_path):
+    home, backup = pilot
+    with run_postgres() as url, run_s3() as bucket:
+        server = {"DATABASE_URL": url, **bucket.variables, "CRTSTUDY_SECRET_KEY": "another"}
+        # As on a server that has been started once, and with tables of an earlier version.
+        assert not run_command(tmp_path / "a", "migrate", "accounts", "0002", **server).returncode
+        refused = run_command(tmp_path / "a", "restore", home.with_suffix(".zip"), **server)
+        assert "Set CRTSTUDY_SECRET_KEY" in refused.stderr and not bucket.list_names()
+
+        server["CRTSTUDY_SECRET_KEY"] = backup["moment"]["key"]
+        command = prepare_command(tmp_path / "a", "restore", "-", **server)
+        subprocess.run(**command, input=home.with_suffix(".zip").read_bytes(), check=True)
+        on_server = work_inside(tmp_path / "b", "go on", **server)
+        assert_restored(on_server, backup)
+        assert set(backup["moment"]["files"]) == set(bucket.list_names())
+
+    restored = run_command(tmp_path / "c", "restore", tmp_path / "b.zip")
+    assert "Restored" in restored.stdout, restored.stderr
+    assert_restored(work_inside(tmp_path / "c", "go on"), on_server["backup"])
+
+
+def test_a_restore_destroys_nothing_and_a_backup_is_private(pilot, tmp_path):
+    home, _ = pilot
+    refused = run_command(home, "restore", home.with_suffix(".zip"))
+    assert refused.returncode == 1 and "already holds data" in refused.stderr
+    made = run_command(home, "backup", tmp_path / "new.zip")
+    assert "36 of them answers" in made.stderr
+    assert [(p.name, p.stat().st_mode & 0o777) for p in tmp_path.iterdir()] == [("new.zip", 0o600)]
+    assert "exists already" in run_command(home, "backup", tmp_path / "new.zip").stderr
+
+
+def test_an_older_versions_backup_is_migrated_and_keeps_its_last_id(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    assert "nothing to back up" in run_command(old, "backup", tmp_path / "old.zip").stderr
+    run_command(old, "migrate", "accounts", "0001")
+    with closing(sqlite3.connect(old / "db.sqlite3")) as database, database:
+        database.execute("INSERT INTO accounts_team (id, name) VALUES (1, 'Lab'), (7, 'Gone')")
+        database.execute("DELETE FROM accounts_team WHERE id = 7")
+    run_command(old, "backup", tmp_path / "old.zip")
+    assert run_command(new, "restore", tmp_path / "old.zip").returncode == 0
+    with closing(sqlite3.connect(new / "db.sqlite3")) as database:
+        database.execute("INSERT INTO accounts_team (name) VALUES ('Next')")
+        teams = database.execute("SELECT id, name FROM accounts_team").fetchall()
+        assert teams == [(1, "Lab"), (8, "Next")]
+        assert database.execute("SELECT * FROM recruitment_answer").fetchall() == []
+
+
+def repack(path, leave_out="", **changes):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(packed, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if name == "backup.json":
+                content = json.dumps(json.loads(content) | changes)
+            if not (leave_out and name.startswith(leave_out)):
+                new.writestr(name, content)
+    return packed
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: io.BytesIO(path.read_bytes()[:-100]), "cut short"),
+        (lambda path: repack(path, "backup.json"), "imported in the dashboard"),
+        (lambda path: repack(path, "files/results"), "not a whole backup"),
+        (lambda path: repack(path, "tables/recruitment.answer"), "not a whole backup"),
+        (lambda path: repack(path, format=2), "Upgrade first"),
+        (lambda path: repack(path, migrations=[["jobs", "9999_later"]]), "jobs.9999_later"),
+    ],
+)
+def test_a_backup_that_is_not_whole_is_refused_before_the_database_is_touched(
+    pilot, settings, spoil, message
+):
+    settings.MIGRATION_MODULES = {}
+    with pytest.raises(BackupError, match=message):
+        restore_backup(spoil(pilot[0].with_suffix(".zip")), print)
