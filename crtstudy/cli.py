@@ -21,6 +21,12 @@ usage: crtstudy COMMAND [options]
   train      train a model on such a folder, ready to load in timm
   retarget   train a model on a study's new labels, and compare it with mapping
   ablate     run the vTelos ablation on a walk study's labels
+  backup     write the database and the files into one zip, even while a study runs
+  restore    fill a new installation from such a zip
+  service    run one part of a deployment: the web server, a worker or the scheduler
+  health     check that the database, the broker and the files can be reached
+  firstaccount
+             print the link that makes the first account
 
 `crtstudy COMMAND --help` explains one. `crtstudy help` also lists Django's own commands."""
 

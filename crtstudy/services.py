@@ -35,6 +35,18 @@ class ServiceError(UserError):
     pass
 
 
+def describe_web(bind: str, processes: int = 2) -> list[str]:
+    web = ["gunicorn", "crtstudy.wsgi", f"--bind={bind}", f"--workers={processes}"]
+    return [*web, "--threads=8", "--preload", "--graceful-timeout=3", "--no-control-socket"]
+
+
+def describe_worker(queue: str) -> list[str]:
+    # One job at a time and no fork, which CUDA and macOS both need.
+    worker = ["celery", "--app=crtstudy.celery", "worker", "--pool=solo", "--loglevel=INFO"]
+    worker += [f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h"]
+    return [*worker, "--without-gossip", "--without-mingle", "--without-heartbeat"]
+
+
 class Service:
     """A child process, started again when it dies."""
 
@@ -80,16 +92,12 @@ class Service:
 
 
 class Services:
-    def __init__(self) -> None:
+    def __init__(self, starts_workers: bool = True) -> None:
         self.children: list[Service] = []
-        self._unserved = set(OCCASIONAL_QUEUES)
+        self._unserved = set(OCCASIONAL_QUEUES if starts_workers else ())
 
     def start_worker(self, queue: str) -> None:
-        # One job at a time and no fork, which CUDA and macOS both need.
-        worker = ["celery", "--app=crtstudy.celery", "worker", "--pool=solo", "--loglevel=INFO"]
-        worker += [f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h"]
-        worker += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-        self.children.append(Service(f"{queue}-worker", worker, None))
+        self.children.append(Service(f"{queue}-worker", describe_worker(queue), None))
 
     def _start_needed_workers(self) -> None:
         waiting = Job.objects.filter(state=Job.State.QUEUED).only("kind")
@@ -172,8 +180,7 @@ def run_services(listener: socket.socket | None) -> Iterator[Services]:
             cleanup.callback(signal.signal, number, signal.signal(number, _interrupt))
         cleanup.callback(services.stop)
         if listener:
-            web = ["gunicorn", "crtstudy.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2"]
-            web += ["--threads=8", "--preload", "--graceful-timeout=3", "--no-control-socket"]
+            web = describe_web(f"fd://{listener.fileno()}")
             services.children.append(Service("web", web, listener))
         for queue in QUEUES:
             services.start_worker(queue)

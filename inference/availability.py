@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+from django.conf import settings
+
 from accounts.errors import UserError
 
 DEFAULT_MODEL = "resnet50.a1_in1k"
@@ -36,6 +38,10 @@ class ModelError(UserError):
 
 def has_cnn_extra() -> bool:
     return all(find_spec(package) for package in ("torch", "torchvision", "timm"))
+
+
+def can_run_models() -> bool:
+    return settings.MODEL_WORKERS or has_cnn_extra()
 
 
 def require_cnn_extra() -> None:

@@ -3,7 +3,6 @@
 import csv
 import json
 import shutil
-from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -11,20 +10,9 @@ from playwright.sync_api import expect
 from crtstudy.demo.pictures import write_pictures
 from tests.support.browser import assert_accessible
 from tests.support.participating import finish_board, finish_steps, press, wait_for_picture
-from tests.support.servers import run_postgres, run_redis
 from tests.support.site import PATIENCE_SECONDS, make_first_account, run_site
 
 JOB = {"timeout": PATIENCE_SECONDS * 1000}
-
-
-@pytest.fixture(params=["embedded", "PostgreSQL and Redis"])
-def site(request, tmp_path):
-    with ExitStack() as stack:
-        variables = {}
-        if request.param != "embedded":
-            variables["DATABASE_URL"] = stack.enter_context(run_postgres())
-            variables["CELERY_BROKER_URL"] = stack.enter_context(run_redis())
-        yield stack.enter_context(run_site(tmp_path / "home", "serve", **variables))
 
 
 @pytest.fixture
@@ -112,10 +100,16 @@ def take_part(page, link):
     return page.locator("#code").inner_text()
 
 
-def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, photos, request):
-    page = open_page()
-    make_first_account(page, site)
-    import_photos(page, photos, zipped="embedded" not in request.node.name)
+def test_from_an_empty_installation_to_a_downloaded_result(tmp_path, open_page, photos):
+    with run_site(tmp_path / "home", "serve") as site:
+        page = open_page()
+        make_first_account(page, site)
+        run_study(page, open_page, photos, zipped=False)
+
+
+def run_study(page, open_page, photos, zipped):
+    """Returns the participants' links. test_deployment.py does the same on a server's parts."""
+    import_photos(page, photos, zipped)
     design_and_launch(page)
 
     follow(page, "Models")
@@ -174,3 +168,4 @@ def test_from_an_empty_installation_to_a_downloaded_result(site, open_page, phot
     for tab in ("API", "Datasets", "Studies", "researcher", "My lab", "Log"):
         follow(page, tab)
     assert_accessible(page)
+    return [row["link"] for row in links]

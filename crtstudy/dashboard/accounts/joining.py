@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
@@ -10,8 +11,9 @@ from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
-from accounts.first import DEMO_USER, opens_setup, save_first_account
+from accounts.first import DEMO_USER, make_setup_key, opens_setup, save_first_account
 from accounts.models import User
 from accounts.teams import accept_invitation, find_invitation
 from crtstudy.dashboard.accounts.signing_in import SignInForm
@@ -46,6 +48,10 @@ class AccountForm(UserCreationForm):
 
 class FirstAccountForm(AccountForm):
     team = forms.CharField(label="Your team's name", max_length=200, initial="My lab")
+
+
+def build_setup_link() -> str:
+    return settings.PUBLIC_URL + reverse("dashboard:set-up", args=[make_setup_key()])
 
 
 def set_up(request: HttpRequest, key: str) -> HttpResponse:

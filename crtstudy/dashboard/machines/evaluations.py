@@ -11,7 +11,7 @@ from inference.availability import (
     HOW_TO_INSTALL,
     NETWORKS,
     WITHOUT_WEIGHTS,
-    has_cnn_extra,
+    can_run_models,
 )
 from inference.evaluating import correct_match, count_right, remove_evaluation, run_models
 from inference.importing import import_predictions
@@ -35,7 +35,7 @@ def list_models(request: Request, study: Study) -> HttpResponse:
         "jobs": list(jobs[:5]),
         "default": DEFAULT_MODEL,
         "suggested": pretrained | dict(own.values_list("name", "origin")[:50]),
-        "missing": "" if has_cnn_extra() else HOW_TO_INSTALL,
+        "missing": "" if can_run_models() else HOW_TO_INSTALL,
         "experiments": experiments.defer("table"),
         "has_labels": study.label_sets.exists(),
     }

@@ -13,7 +13,7 @@ from crtstudy.dashboard.machines.charts import draw_charts
 from crtstudy.dashboard.machines.forms import DatasetTrainingForm, UploadForm
 from crtstudy.dashboard.pages import Request, action, page, paginate, read_form, render_live, submit
 from crtstudy.model_downloads import send_model
-from inference.availability import HOW_TO_INSTALL, NETWORKS, has_cnn_extra
+from inference.availability import HOW_TO_INSTALL, NETWORKS, can_run_models
 from inference.cards import SIMULATED
 from inference.keeping import delete_model, list_work
 from inference.models import Experiment, SavedModel
@@ -27,7 +27,7 @@ from jobs.queueing import list_jobs, name_subject
 
 
 def offer_networks() -> dict[str, object]:
-    return {"networks": NETWORKS, "missing": "" if has_cnn_extra() else HOW_TO_INSTALL}
+    return {"networks": NETWORKS, "missing": "" if can_run_models() else HOW_TO_INSTALL}
 
 
 @page()

@@ -3,9 +3,9 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.urls import reverse
 
-from accounts.first import make_setup_key, needs_first_account
+from accounts.first import needs_first_account
+from crtstudy.dashboard.accounts.joining import build_setup_link
 from crtstudy.management.base import ProductCommand
 from crtstudy.services import listen, run_services
 
@@ -25,7 +25,6 @@ class Command(ProductCommand):
         ):
             self.say(f"Dashboard: {settings.PUBLIC_URL}/")
             if needs_first_account():
-                path = reverse("dashboard:set-up", args=[make_setup_key()])
-                self.say(f"Set-up:    {settings.PUBLIC_URL}{path}  (makes the first account)")
+                self.say(f"Set-up:    {build_setup_link()}  (makes the first account)")
             self.say(f"Data:      {settings.HOME}\nPress Ctrl-C to stop.")
             services.run_forever()
