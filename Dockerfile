@@ -8,17 +8,17 @@ RUN apt-get update \
 RUN useradd --uid 10001 --create-home crtstudy && install -d -o crtstudy -m 700 /data
 
 COPY . /source
-RUN --mount=type=cache,target=/root/.cache/pip \
-    pip install --constraint /source/requirements.txt "/source[s3]"
+RUN --mount=type=cache,target=/pip \
+    pip install --cache-dir /pip --constraint /source/requirements.txt "/source[s3]"
 
-ENV CRTSTUDY_HOME=/data XDG_CACHE_HOME=/data/cache PYTHONUNBUFFERED=1
+ENV CRTSTUDY_HOME=/data XDG_CACHE_HOME=/data/cache HF_HUB_DISABLE_TELEMETRY=1 PYTHONUNBUFFERED=1
 WORKDIR /data
 VOLUME /data
 
 
 FROM base AS models
-RUN --mount=type=cache,target=/root/.cache/pip \
-    pip install --constraint /source/requirements.txt "/source[s3,cnn]"
+RUN --mount=type=cache,target=/pip \
+    pip install --cache-dir /pip --constraint /source/requirements.txt "/source[s3,cnn]"
 USER crtstudy
 CMD ["crtstudy", "service", "model-worker"]
 

@@ -19,6 +19,7 @@ x-site: &site
     CRTSTUDY_PUBLIC_URL: ${CRTSTUDY_PUBLIC_URL:?set it in .env}
     CRTSTUDY_SECRET_KEY: ${CRTSTUDY_SECRET_KEY:?set it in .env}
     CRTSTUDY_MODEL_WORKERS: ${COMPOSE_PROFILES:+true}
+    CRTSTUDY_PROXIES: ${CRTSTUDY_PROXIES:-1}
     DATABASE_URL: postgres://crtstudy:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/crtstudy
     CELERY_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
   volumes: ["data:/data"]
@@ -116,7 +117,8 @@ services:
   proxy:
     <<: *kept
     image: caddy:2.11-alpine
-    command: [caddy, run, --config, /etc/caddy/Caddyfile]
+    # With a slash at the end of its address, Caddy would serve only the front page.
+    command: [sh, -c, "SITE=$${CRTSTUDY_PUBLIC_URL%/} exec caddy run --config /etc/caddy/Caddyfile"]
     environment:
       CRTSTUDY_PUBLIC_URL: ${CRTSTUDY_PUBLIC_URL:?set it in .env}
     ports: ["80:80", "443:443", "443:443/udp"]

@@ -33,4 +33,4 @@ def describe_bucket(env: Env) -> dict[str, object]:
             connect_timeout=3, read_timeout=15, retries={"total_max_attempts": 3}
         ),
     }
-    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+    return {"BACKEND": "crtstudy.s3.SharedS3Storage", "OPTIONS": options}

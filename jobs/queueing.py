@@ -89,6 +89,7 @@ def sweep_jobs() -> None:
 
 def recover_job(job: Job, expected: QuerySet[Job], error: str) -> None:
     """Queue an interrupted job again or, if that was its last attempt, let it fail with `error`."""
+    logger.warning("Job %s was interrupted in attempt %s", job.pk, job.attempt)
     if job.interruptions + 1 < settings.JOB_ATTEMPTS:
         _queue_again(job, expected, interruptions=F("interruptions") + 1)
     else:

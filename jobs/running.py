@@ -80,6 +80,7 @@ def run_job(job_id: int, number: int, watch: Watch | None = None) -> None:
     if not waiting.update(state=Job.State.RUNNING, started_at=now, heartbeat_at=now):
         return
     job = Job.objects.get(pk=job_id)
+    logger.info("Job %s started: %s of %s, attempt %s", job_id, job.kind, job.subject, number)
     attempt = Attempt(job_id, number, watch)
     state, message = Job.State.DONE, ""
     try:
@@ -106,6 +107,7 @@ def run_job(job_id: int, number: int, watch: Watch | None = None) -> None:
     # It may quote a file. A NUL or half of a surrogate pair would keep it from being stored.
     message = message.replace("\0", "?").encode(errors="replace").decode()
     attempt.row.update(state=state, error=message, step="", finished_at=timezone.now())
+    logger.info("Job %s %s after %.1f s", job_id, state, (timezone.now() - now).total_seconds())
 
 
 @contextmanager

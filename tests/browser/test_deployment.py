@@ -59,7 +59,7 @@ def check_logs(deployment, set_up, links):
     assert requests.get(links[0], verify=deployment.certificate).status_code == 502
     logs = deployment.read_logs()
     assert re.search(r"POST /p/\[hidden\]/answers 200 \d+ ms", logs)
-    assert "Task jobs.run" in logs and "connection refused" in logs
+    assert "Job 1 started: import_dataset" in logs and "connection refused" in logs
     secrets = [link.split("/")[-2] for link in (set_up, *links)]
     secrets += [deployment.variables[name] for name in ("REDIS_PASSWORD", "CRTSTUDY_SECRET_KEY")]
     assert [secret for secret in secrets if secret in logs] == []

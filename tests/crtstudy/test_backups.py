@@ -45,13 +45,15 @@ def test_every_row_and_file_of_one_moment_moves_to_a_server_and_back(pilot, tmp_
     home, backup = pilot
     with run_postgres() as url, run_s3() as bucket:
         server = {"DATABASE_URL": url, **bucket.variables, "CRTSTUDY_SECRET_KEY": "another"}
-        # As on a server that has been started once, and with tables of an earlier version.
-        assert not run_command(tmp_path / "a", "migrate", "accounts", "0002", **server).returncode
         refused = run_command(tmp_path / "a", "restore", home.with_suffix(".zip"), **server)
         assert "Set CRTSTUDY_SECRET_KEY" in refused.stderr and not bucket.list_names()
 
         server["CRTSTUDY_SECRET_KEY"] = backup["moment"]["key"]
         command = prepare_command(tmp_path / "a", "restore", "-", **server)
+        # SQLite would have kept this name. The failed restore leaves empty tables for the next.
+        spoiled = repack(home.with_suffix(".zip"), dataset="W" * 201).getvalue()
+        refused = subprocess.run(**command, input=spoiled, capture_output=True)
+        assert b"refuses a row of datasets_dataset" in refused.stderr
         subprocess.run(**command, input=home.with_suffix(".zip").read_bytes(), check=True)
         on_server = work_inside(tmp_path / "b", "go on", **server)
         assert_restored(on_server, backup)
@@ -88,13 +90,15 @@ def test_an_older_versions_backup_is_migrated_and_keeps_its_last_id(tmp_path):
         assert database.execute("SELECT * FROM recruitment_answer").fetchall() == []
 
 
-def repack(path, leave_out="", **changes):
+def repack(path, leave_out="", dataset="Wildlife", **changes):
     packed = io.BytesIO()
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(packed, "w") as new:
         for name in old.namelist():
             content = old.read(name)
             if name == "backup.json":
                 content = json.dumps(json.loads(content) | changes)
+            if name == "tables/datasets.dataset.jsonl":
+                content = content.replace(b"Wildlife", dataset.encode())
             if not (leave_out and name.startswith(leave_out)):
                 new.writestr(name, content)
     return packed

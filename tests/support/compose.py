@@ -19,7 +19,11 @@ from tests.support.shared import ROOT
 from tests.support.site import PATIENCE_SECONDS, prepare_command, wait_for
 
 SECRETS = ("CRTSTUDY_SECRET_KEY", "POSTGRES_PASSWORD", "REDIS_PASSWORD")
-WITHOUT_TORCH = "import sys; sys.modules.update(torch=None, torchvision=None, timm=None)"
+WITHOUT_TORCH = """
+from importlib.machinery import PathFinder
+find, absent = PathFinder.find_spec, ("torch", "torchvision", "timm", "safetensors")
+PathFinder.find_spec = lambda name, *more: None if name in absent else find(name, *more)
+"""
 
 
 def make_variables(url):
@@ -42,7 +46,7 @@ class Deployment(ExitStack):
         self.folder, self.bucket, self.processes = folder, bucket, {}
         web, redis, probe, tls = (find_free_port() for _ in range(4))
         self.url, self.web = f"https://localhost:{tls}", f"127.0.0.1:{web}"
-        self.variables = make_variables(self.url) | bucket.variables
+        self.variables = make_variables(f"{self.url}/") | bucket.variables
         resolved = resolve_compose_file(folder, self.variables)
         assert resolved.returncode == 0, resolved.stderr
         password = self.variables["POSTGRES_PASSWORD"]
@@ -53,6 +57,7 @@ class Deployment(ExitStack):
             "redis-cli ": f"redis-cli -h 127.0.0.1 -p {redis} ",
             **dict.fromkeys(("127.0.0.1:8000", "0.0.0.0:8000", "web:8000"), self.web),
             "127.0.0.1:8080": f"127.0.0.1:{probe}",
+            "$$": "$",
             "/etc/caddy": str(folder),
             # A certificate of its own making, which goes into no store of this machine.
             "admin off": "admin off\nlocal_certs\nskip_install_trust\ndefault_bind 127.0.0.1\n"
@@ -123,6 +128,7 @@ def _kill_group(process):
 @contextmanager
 def run_deployment(folder):
     """As `docker compose up` does, with files in S3."""
+    find_program("caddy")
     with run_postgres() as url, run_s3() as bucket, Deployment(folder, url, bucket) as deployment:
         migrated = deployment.run("migrate")
         assert migrated.returncode == 0, migrated.stderr

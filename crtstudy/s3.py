@@ -1,0 +1,20 @@
+"""The storage of `crtstudy.bucket`. Only with the `s3` extra can this be imported."""
+
+import threading
+from typing import Any
+
+from storages.backends.s3 import S3Storage
+
+
+class SharedS3Storage(S3Storage):
+    """One client for all threads, which it is safe for. One for each would take 15 MB a thread."""
+
+    _lock = threading.Lock()
+    _shared: dict[tuple[str, str], Any] = {}
+
+    @property
+    def connection(self) -> Any:
+        with self._lock:
+            if (account := (self.endpoint_url, self.access_key)) not in self._shared:
+                self._shared[account] = super().connection
+            return self._shared[account]
