@@ -4,14 +4,13 @@ from typing import Any
 
 from django.core.files import File
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 
 from annotation.studies.models import Study
 from crtstudy.api.fields import Body
 from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_number, by_text
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from inference.availability import DEFAULT_MODEL
 from inference.evaluating import correct_match, count_right, remove_evaluation, start_evaluation
 from inference.importing import import_predictions

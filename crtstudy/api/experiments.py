@@ -6,13 +6,12 @@ from typing import Any
 
 from django.http import HttpResponseBase
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 
 from crtstudy.api.fields import Body, Id
 from crtstudy.api.listing import by_choice, by_number
 from crtstudy.api.training import Settings, network_field
 from crtstudy.api.transforms import fetch_transform
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.model_downloads import send_experiment_table
 from inference import keeping
 from inference.ablation import MAX_NETWORKS, start_ablation, tabulate_ablation

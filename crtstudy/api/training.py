@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 
 from accounts.access import fetch
@@ -17,7 +16,7 @@ from annotation.datasets.models import Dataset
 from crtstudy.api.fields import Body, Id, Number, optional_text, team_field
 from crtstudy.api.listing import by_number
 from crtstudy.api.transforms import fetch_transform
-from crtstudy.api.views import TeamViewSet, route
+from crtstudy.api.views import TeamViewSet, action, route
 from crtstudy.model_downloads import send_model
 from inference.availability import DEFAULT_MODEL, MAX_NAME_LENGTH
 from inference.configs import MAX_CONFIG_BYTES
