@@ -55,6 +55,12 @@ class Migration(migrations.Migration):
                     models.JSONField(help_text="By population, whether there are enough people."),
                 ),
                 (
+                    "idle_edits",
+                    models.JSONField(
+                        default=dict, help_text="By population, why edits did nothing."
+                    ),
+                ),
+                (
                     "author",
                     models.CharField(
                         blank=True, help_text="Empty if nobody asked.", max_length=150
@@ -67,6 +73,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("participants", models.PositiveIntegerField()),
+                (
+                    "people",
+                    models.JSONField(
+                        default=list, help_text="The ids of those whose answers it holds."
+                    ),
+                ),
+                (
+                    "erased",
+                    models.PositiveIntegerField(
+                        default=0, help_text="People taken out of its files."
+                    ),
+                ),
                 ("simulated", models.BooleanField()),
                 ("read_at", models.DateTimeField(help_text="When its answers were read.")),
             ],

@@ -1,21 +1,18 @@
 import secrets
+from functools import partial
 
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import get_random_string
 
 from annotation.studies.models import Item, Population, Slot, Task
 
 # Nothing that looks like something else (0 and O, 1 and I, 5 and S), since people retype codes;
 # and no E, with which a spreadsheet would read a code such as 2346E789 as a number.
 CODE_ALPHABET = "ACDFGHJKMNPQRTUVWXY34679"
-
-
-def make_token() -> str:
-    return secrets.token_hex(16)
-
-
-def make_code() -> str:
-    return "C" + "".join(secrets.choice(CODE_ALPHABET) for _ in range(7))
+# Not functions of our own, which the migrations would have to import.
+make_token = partial(secrets.token_hex, 16)
+make_code = partial(get_random_string, 8, CODE_ALPHABET)
 
 
 class WithoutPreviews(models.Manager["Participant"]):

@@ -1,4 +1,5 @@
 import secrets
+from functools import partial
 
 from django.db import models
 
@@ -8,9 +9,7 @@ from annotation.datasets.models import Category, Dataset, Image
 from annotation.hierarchy.models import Hierarchy, HierarchyVersion
 from annotation.hierarchy.tree import Tree
 
-
-def make_key() -> str:
-    return secrets.token_hex(12)
+make_key = partial(secrets.token_hex, 12)
 
 
 class Study(models.Model):

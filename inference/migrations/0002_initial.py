@@ -6,6 +6,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0001_initial"),
         ("datasets", "0001_initial"),
         ("inference", "0001_initial"),
         ("studies", "0001_initial"),
@@ -19,6 +20,24 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="evaluations",
                 to="studies.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="experiment",
+            name="label_set",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="experiments",
+                to="studies.labelset",
+            ),
+        ),
+        migrations.AddField(
+            model_name="experiment",
+            name="team",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="experiments",
+                to="accounts.team",
             ),
         ),
         migrations.AddField(
@@ -47,6 +66,54 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.RESTRICT,
                 related_name="predictions",
                 to="datasets.image",
+            ),
+        ),
+        migrations.AddField(
+            model_name="savedmodel",
+            name="dataset",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="saved_models",
+                to="datasets.dataset",
+            ),
+        ),
+        migrations.AddField(
+            model_name="savedmodel",
+            name="experiment",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="members",
+                to="inference.experiment",
+            ),
+        ),
+        migrations.AddField(
+            model_name="savedmodel",
+            name="label_set",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="saved_models",
+                to="studies.labelset",
+            ),
+        ),
+        migrations.AddField(
+            model_name="savedmodel",
+            name="team",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="saved_models",
+                to="accounts.team",
+            ),
+        ),
+        migrations.AddField(
+            model_name="photo",
+            name="model",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="photos",
+                to="inference.savedmodel",
             ),
         ),
         migrations.AddConstraint(

@@ -23,6 +23,13 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=200)),
                 ("ready", models.BooleanField(default=False, help_text="Its import has finished.")),
+                (
+                    "lacks_pictures",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It came in a study folder that named images but held no files.",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "team",

@@ -1,7 +1,9 @@
+import functools
+import secrets
+
+import django.utils.crypto
 import django.utils.timezone
 from django.db import migrations, models
-
-import annotation.recruitment.models
 
 
 class Migration(migrations.Migration):
@@ -42,6 +44,63 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Comment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Consent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("given_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FinishedTask",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("started_at", models.DateTimeField()),
+                ("finished_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Identity",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+            ],
+            options={
+                "verbose_name_plural": "identities",
+            },
+        ),
+        migrations.CreateModel(
             name="Participant",
             fields=[
                 (
@@ -53,13 +112,19 @@ class Migration(migrations.Migration):
                 (
                     "token",
                     models.CharField(
-                        default=annotation.recruitment.models.make_token, max_length=64, unique=True
+                        default=functools.partial(secrets.token_hex, *(16,), **{}),
+                        max_length=64,
+                        unique=True,
                     ),
                 ),
                 (
                     "code",
                     models.CharField(
-                        default=annotation.recruitment.models.make_code,
+                        default=functools.partial(
+                            django.utils.crypto.get_random_string,
+                            *(8, "ACDFGHJKMNPQRTUVWXY34679"),
+                            **{},
+                        ),
                         help_text="Shown on completion.",
                         max_length=20,
                     ),
@@ -69,8 +134,8 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("person", "Person"),
-                            ("expert", "Expert"),
                             ("simulated", "Simulated"),
+                            ("preview", "Preview"),
                         ],
                         default="person",
                         max_length=20,
@@ -81,8 +146,13 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("invited", "Not started"),
+                            ("arrived", "Before the tasks"),
                             ("started", "Under way"),
                             ("completed", "Completed"),
+                            ("no_consent", "Did not consent"),
+                            ("screened_out", "Screened out"),
+                            ("failed_checks", "Failed attention checks"),
+                            ("withdrawn", "Withdrew"),
                         ],
                         default="invited",
                         max_length=20,
@@ -94,9 +164,49 @@ class Migration(migrations.Migration):
                         default=0, help_text="Of the task they are on."
                     ),
                 ),
+                (
+                    "practised",
+                    models.PositiveSmallIntegerField(default=0, help_text="Tasks, from the first."),
+                ),
+                ("asked_to_comment", models.BooleanField(default=False)),
+                ("platform_id", models.CharField(blank=True, max_length=100)),
+                (
+                    "parameters",
+                    models.JSONField(default=dict, help_text="What else the platform sent."),
+                ),
+                (
+                    "usable",
+                    models.BooleanField(default=True, help_text="Whether their answers may count."),
+                ),
+                ("payable", models.BooleanField(default=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "arrived_at",
+                    models.DateTimeField(help_text="When they left the first page.", null=True),
+                ),
                 ("active_at", models.DateTimeField(null=True)),
-                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "finished_at",
+                    models.DateTimeField(help_text="When they first had an outcome.", null=True),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Questionnaire",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "replies",
+                    models.JSONField(
+                        help_text="A list of texts by question's key; empty if skipped."
+                    ),
+                ),
+                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
     ]

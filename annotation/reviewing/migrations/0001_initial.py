@@ -6,8 +6,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("recruitment", "0003_recruiting"),
-        ("studies", "0002_recruiting"),
+        ("recruitment", "0002_initial"),
+        ("studies", "0001_initial"),
     ]
 
     operations = [

@@ -1,3 +1,6 @@
+import functools
+import secrets
+
 import django.db.models.deletion
 from django.db import migrations, models
 
@@ -8,6 +11,8 @@ class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0001_initial"),
         ("datasets", "0001_initial"),
+        ("hierarchy", "0001_initial"),
+        ("regions", "0001_initial"),
     ]
 
     operations = [
@@ -25,6 +30,20 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, help_text="Empty for everyone.", max_length=100),
                 ),
                 ("version", models.PositiveIntegerField()),
+                (
+                    "variant",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "The result"),
+                            ("original", "Whole images, the dataset's labels"),
+                            ("c1", "Objects, the dataset's labels (C1 only)"),
+                            ("c2", "Whole images, people's concepts (C2 only)"),
+                            ("expert", "The experts' concepts"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
                 ("simulated", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
@@ -40,6 +59,46 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100)),
                 ("language", models.CharField(default="en", max_length=15)),
+                (
+                    "is_expert",
+                    models.BooleanField(default=False, help_text="Its answers are the reference."),
+                ),
+                (
+                    "entry_key",
+                    models.CharField(
+                        default=functools.partial(secrets.token_hex, *(12,), **{}),
+                        max_length=32,
+                        unique=True,
+                    ),
+                ),
+                (
+                    "preview_key",
+                    models.CharField(
+                        default=functools.partial(secrets.token_hex, *(12,), **{}),
+                        max_length=32,
+                        unique=True,
+                    ),
+                ),
+                (
+                    "platform",
+                    models.JSONField(
+                        default=dict, help_text="A Platform; empty for the generic one."
+                    ),
+                ),
+                (
+                    "consent",
+                    models.TextField(blank=True, help_text="Where empty, none is asked for."),
+                ),
+                (
+                    "instructions",
+                    models.JSONField(default=dict, help_text="The researcher's, by kind of task."),
+                ),
+                (
+                    "questions",
+                    models.JSONField(
+                        default=list, help_text="The questionnaire: a list of Question."
+                    ),
+                ),
             ],
             options={
                 "ordering": ["pk"],
@@ -82,6 +141,9 @@ class Migration(migrations.Migration):
                         choices=[
                             ("crt", "Cognitive Relevance Transform"),
                             ("preference", "Preference between old and new labels"),
+                            ("pilot", "Questionnaire only"),
+                            ("walk", "vTelos walk"),
+                            ("localisation", "Localisation of objects"),
                         ],
                         default="crt",
                         max_length=20,
@@ -117,8 +179,30 @@ class Migration(migrations.Migration):
                     "analysis_settings",
                     models.JSONField(default=dict, help_text="Its method and its cleaning."),
                 ),
+                (
+                    "imported",
+                    models.BooleanField(
+                        default=False, help_text="Its answers came in a study folder."
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("launched_at", models.DateTimeField(null=True)),
+                (
+                    "archived",
+                    models.BooleanField(default=False, help_text="Kept whole, but off the list."),
+                ),
+                (
+                    "assumptions",
+                    models.JSONField(default=dict, help_text="Behind estimates of time and cost."),
+                ),
+                ("exit_on_failed_checks", models.BooleanField(default=False)),
+                (
+                    "recounted_at",
+                    models.DateTimeField(
+                        help_text="When a decision, withdrawal or erasure last changed who counts.",
+                        null=True,
+                    ),
+                ),
                 (
                     "categories",
                     models.ManyToManyField(related_name="studies", to="datasets.category"),
@@ -126,12 +210,43 @@ class Migration(migrations.Migration):
                 (
                     "dataset",
                     models.ForeignKey(
+                        help_text="A pilot has none.",
+                        null=True,
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="studies",
                         to="datasets.dataset",
                     ),
                 ),
+                (
+                    "hierarchy",
+                    models.ForeignKey(
+                        help_text="Of a walk.",
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="studies",
+                        to="hierarchy.hierarchy",
+                    ),
+                ),
+                (
+                    "hierarchy_version",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="studies",
+                        to="hierarchy.hierarchyversion",
+                    ),
+                ),
                 ("images", models.ManyToManyField(related_name="studies", to="datasets.image")),
+                (
+                    "region_set",
+                    models.ForeignKey(
+                        help_text="A walk's objects. With none, each image is one.",
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="walks",
+                        to="regions.regionset",
+                    ),
+                ),
                 (
                     "source",
                     models.ForeignKey(
@@ -214,11 +329,27 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "is_check",
+                    models.BooleanField(
+                        default=False,
+                        help_text="An instruction is shown instead, so it is no view of the image.",
+                    ),
+                ),
+                (
                     "image",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="items",
                         to="datasets.image",
+                    ),
+                ),
+                (
+                    "region",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="items",
+                        to="regions.region",
                     ),
                 ),
                 (
@@ -251,16 +382,33 @@ class Migration(migrations.Migration):
                 ("text", models.TextField()),
                 (
                     "named",
-                    models.BooleanField(
-                        default=True, help_text="False where people found no name."
-                    ),
+                    models.BooleanField(default=True, help_text="False if nameless or discharged."),
                 ),
+                (
+                    "concept",
+                    models.TextField(blank=True, help_text="Its id in a walk study's hierarchy."),
+                ),
+                (
+                    "support",
+                    models.FloatField(help_text="The share of people who reached it.", null=True),
+                ),
+                ("disputed", models.BooleanField(default=False)),
+                ("settled", models.BooleanField(default=False, help_text="By a researcher.")),
                 (
                     "image",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="labels",
                         to="datasets.image",
+                    ),
+                ),
+                (
+                    "region",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="labels",
+                        to="regions.region",
                     ),
                 ),
                 (
@@ -274,7 +422,14 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("label_set", "image"), name="label_once")
+                    models.UniqueConstraint(
+                        condition=models.Q(("region", None)),
+                        fields=("label_set", "image"),
+                        name="label_once",
+                    ),
+                    models.UniqueConstraint(
+                        fields=("label_set", "region"), name="region_label_once"
+                    ),
                 ],
             },
         ),
@@ -289,7 +444,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="labelset",
             constraint=models.UniqueConstraint(
-                fields=("study", "population", "version"), name="label_set_version"
+                fields=("study", "population", "version", "variant"), name="label_set_version"
             ),
         ),
         migrations.AddConstraint(
