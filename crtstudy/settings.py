@@ -1,5 +1,6 @@
 """Settings. With nothing set, everything lives in one data folder and needs no other server."""
 
+import gc
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -8,6 +9,9 @@ import platformdirs
 
 from crtstudy.bucket import describe_bucket
 from crtstudy.secret import read_or_create_secret
+
+# By default the collector takes a third of the time to load WordNet or the spelling index.
+gc.set_threshold(50_000)
 
 env = environ.Env()
 
