@@ -37,11 +37,6 @@ DESIGN = {
             "description": "Experts included. Null for an imported study.",
         },
         "participants_per_population": {"type": "integer", "description": "Over all arms."},
-        "participants": {
-            "type": "integer",
-            "deprecated": True,
-            "description": "The same as `participants_per_population`.",
-        },
         "observations": {
             "type": "integer",
             "description": "People for each image or object, in each population and arm.",
@@ -63,9 +58,9 @@ class StudySerializer(serializers.ModelSerializer):
     def get_design(self, study: Any) -> dict[str, Any] | None:
         if not study.design or "participants" not in study.design:
             return study.design
-        each = study.design["participants"]
-        total = None if study.imported else study.slots
-        return {"participants_in_total": total, PEOPLE: each, **study.design}
+        design = dict(study.design)
+        each, total = design.pop("participants"), None if study.imported else study.slots
+        return {"participants_in_total": total, PEOPLE: each, **design}
 
     class Meta:
         model = Study

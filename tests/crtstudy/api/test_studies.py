@@ -33,7 +33,7 @@ def test_an_upload_is_imported_and_says_what_it_skipped(script):
 def test_a_design_counts_its_people_for_one_population_and_in_total(script, new):
     _, crt = design(script, kind="crt", observations=8, populations=TWO, **new)
     assert (crt["participants_per_population"], crt["participants_in_total"]) == (8, 16)
-    assert crt["participants"] == 8
+    assert "participants" not in crt
 
     hierarchy = script.post("hierarchies/example/")["id"]
     plan = {"hierarchy": hierarchy, "observations": 3, "control": True, "experts": 1}
