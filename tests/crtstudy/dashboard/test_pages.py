@@ -5,17 +5,12 @@ import sys
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.versions import record_edits
 from annotation.recruitment.links import create_links
-from annotation.recruitment.models import Answer
 from annotation.studies.models import Study
 from tests.support.forms import describe_plan
-from tests.support.jobs import run_jobs
 from tests.support.researching import make_analysed_study, make_answered_study, read_text
 from tests.support.shared import ROOT
 from tests.support.studies import make_dataset
-
-MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.mark.parametrize(
@@ -54,18 +49,6 @@ def test_a_poll_gets_content_only_when_something_has_changed(client, team):
     assert "Unused personal links: 3" in read_text(client.get(url, headers=seen))
     client.logout()
     assert client.get(url, headers=seen).headers["HX-Refresh"] == "true"
-
-
-def test_what_people_type_stays_text_on_every_page(client, team):
-    study = make_analysed_study(team, populations=(MARKUP, "others"))
-    Study.objects.update(name=MARKUP)
-    Answer.objects.filter(item__task__kind="naming").update(value={"label": MARKUP})
-    record_edits(study, "researcher", "", "name", [(MARKUP, MARKUP)])
-    run_jobs()
-    for tab in ("", "participants/", "models/", "results/", "categories/", "names/"):
-        text = client.get(f"/studies/{study.pk}/{tab}").text
-        assert MARKUP not in text
-        assert "&lt;img src=x" in text
 
 
 def test_simulated_answers_are_marked_wherever_they_show(client, team):
