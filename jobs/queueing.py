@@ -22,8 +22,11 @@ MISSED_HEARTBEATS = 6
 class Subject(Protocol):
     """What a job works on, such as a dataset or a study."""
 
-    pk: Any
-    team_id: Any
+    @property
+    def pk(self) -> Any: ...
+
+    @property
+    def team_id(self) -> Any: ...
 
 
 def name_subject(subject: Subject) -> str:

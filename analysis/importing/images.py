@@ -45,7 +45,7 @@ def _store_picture(folder: StudyFolder, name: str, category: Category) -> Image:
 
 def _assign_categories(folder: StudyFolder) -> dict[str, Category]:
     """An image that only the answers name is in a category with no name, as in the analysis."""
-    categories, assigned = {"": Category(name="")}, {}
+    categories, assigned = {"": Category(name="")}, dict[str, Category]()
     for name, layout in LAYOUTS.items():
         if "image" in layout.columns:
             assigned |= dict.fromkeys(getattr(folder.tables, name)["image"], categories[""])

@@ -37,14 +37,21 @@ def search_images(dataset: Dataset, text: str) -> QuerySet[Image]:
 
 def count_copies(dataset: Dataset) -> QuerySet[Image, Any]:
     """A row for each file that is there more than once, those in several categories first."""
-    counts = {"copies": Count("pk"), "categories": Count("category", distinct=True)}
-    files = dataset.images.exclude(digest="").values("digest").annotate(**counts, first=Min("name"))
-    return files.filter(copies__gt=1).order_by("-categories", "first")
+    files = dataset.images.exclude(digest="").values("digest")
+    counted = files.annotate(
+        copies=Count("pk"), categories=Count("category", distinct=True), first=Min("name")
+    )
+    return counted.filter(copies__gt=1).order_by("-categories", "first")
+
+
+def count_conflicts(dataset: Dataset) -> int:
+    """Files that are in several categories."""
+    return count_copies(dataset).filter(Q(categories__gt=1)).count()
 
 
 def list_duplicates(dataset: Dataset, counted: Iterable[dict[str, Any]]) -> list[Duplicate]:
     """`counted` are some rows of `count_copies`."""
-    rows, images = list(counted), defaultdict(list)
+    rows, images = list(counted), defaultdict[str, list[Image]](list)
     copies = dataset.images.filter(digest__in=[row["digest"] for row in rows])
     # One from each category before a second from any, so that a conflict is always in view.
     turn = Window(RowNumber(), partition_by=[F("digest"), F("category")], order_by="name")

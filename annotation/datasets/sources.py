@@ -47,7 +47,7 @@ class Listing(Collection[T]):
         return self._make()
 
     def __contains__(self, item: object) -> bool:
-        return item in iter(self)
+        return any(item == found for found in self)
 
     def __len__(self) -> int:
         return self._length

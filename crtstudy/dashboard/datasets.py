@@ -13,7 +13,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import find_own_team, list_visible
 from accounts.errors import UserError
-from annotation.datasets.browsing import count_copies, list_duplicates, search_images
+from annotation.datasets.browsing import (
+    count_conflicts,
+    count_copies,
+    list_duplicates,
+    search_images,
+)
 from annotation.datasets.deleting import delete_dataset
 from annotation.datasets.importing import start_zip_import
 from annotation.datasets.models import Dataset, Image
@@ -101,7 +106,7 @@ def _describe_pictures(request: Request, dataset: Dataset) -> dict:
         "skipped_count": dataset.skipped.count(),
         "studies": dataset.studies.all(),
         "duplicate_count": copies.count(),
-        "conflict_count": copies.filter(categories__gt=1).count(),
+        "conflict_count": count_conflicts(dataset),
     }
     if "duplicates" in request.GET:
         rows = paginate(request, copies, 25)
