@@ -36,7 +36,7 @@ def django_db_modify_db_settings(request):
         yield request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
 
 
-@pytest.fixture(autouse=True)
-def quick_pdfs(monkeypatch):
-    """Embedding TrueType fonts takes most of a small analysis. test_figures.py turns this off."""
-    monkeypatch.setitem(make_style(), "pdf.fonttype", 3)
+@pytest.fixture(scope="session", autouse=True)
+def quick_pdfs():
+    """Embedding TrueType fonts takes most of a small analysis. test_figures.py undoes this."""
+    make_style()["pdf.fonttype"] = 3

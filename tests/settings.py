@@ -17,6 +17,9 @@ os.environ["CELERY_BROKER_URL"] = ""
 os.environ["CRTSTUDY_S3_BUCKET"] = ""
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.pop("CRTSTUDY_PUBLIC_URL", None)
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # There is a process for each core already.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Playwright keeps an event loop in the tests' thread, which Django would take for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 

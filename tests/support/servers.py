@@ -1,5 +1,6 @@
 """Throwaway PostgreSQL and Redis servers on loopback."""
 
+import itertools
 import os
 import pwd
 import shutil
@@ -8,7 +9,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,9 @@ import redis
 from django.db import connections
 
 PATIENCE_SECONDS = 60
+# Below those that the system gives to outgoing connections, one of which could take a port before
+# its server has started. Each of pytest's processes has its own 200.
+PORTS = itertools.count(12_000 + 200 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
 
 
 def find_program(name, *folders):
@@ -30,8 +34,9 @@ def find_program(name, *folders):
 
 
 def find_free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 @contextmanager

@@ -8,11 +8,12 @@ from analysis.methods.transform import Flow
 from analysis.report.figures.confusion import draw_confusion
 from analysis.report.figures.flow import draw_flows
 from analysis.report.figures.saving import save_figure
+from analysis.report.figures.style import make_style
 
 
-@pytest.fixture
-def quick_pdfs():
-    """These tests get the PDFs that users get."""
+@pytest.fixture(autouse=True)
+def pdfs_as_users_get_them(monkeypatch):
+    monkeypatch.setattr("analysis.report.figures.saving.make_style", make_style.__wrapped__)
 
 
 def save(labels, cells, simulated=False):

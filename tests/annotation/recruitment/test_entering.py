@@ -8,6 +8,7 @@ from django.apps import apps
 from django.core import serializers
 from django.test import Client
 
+from accounts.models import Try
 from analysis.folder.exporting import write_study_zip
 from annotation.recruitment.configuring import set_platform, set_texts
 from annotation.recruitment.decisions import erase_participant
@@ -159,6 +160,8 @@ def test_an_erased_person_leaves_only_a_hash_and_cannot_come_back(client):
     )
     assert visitor.look().status_code == 404 and "anna" not in dump_database()
     population.identities.get().delete()
+    # It counts arrivals from a group of addresses, for ten minutes.
+    Try.objects.get().delete()
     Study.objects.update(recounted_at=None)
     assert dump_database() == before
 
