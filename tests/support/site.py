@@ -27,14 +27,16 @@ def wait_for(condition, seconds=PATIENCE_SECONDS):
     return found
 
 
-def prepare_command(home, *arguments, **variables):
+def prepare_command(home, *arguments, program=None, **variables):
+    """`program` is an installed `crtstudy`, to run in place of the checkout's."""
     ensure_wordnet()
     if settings.WORDNET_FOLDER.exists() and not (home / "wordnet").exists():
         shutil.copytree(settings.WORDNET_FOLDER, home / "wordnet")
     own = {"CRTSTUDY_HOME": str(home), "DJANGO_SETTINGS_MODULE": "crtstudy.settings"}
     own |= {"DATABASE_URL": "", "CRTSTUDY_PUBLIC_URL": "", **variables}
+    start = [program] if program else [sys.executable, ROOT / "manage.py"]
     return {
-        "args": [sys.executable, ROOT / "manage.py", *map(str, arguments)],
+        "args": [*start, *map(str, arguments)],
         "env": {name: value for name, value in (os.environ | own).items() if value},
     }
 
