@@ -164,6 +164,8 @@ def _check_previews(study: Study) -> Iterator[str]:
 def _check_power(study: Study) -> Iterator[str]:
     design, wanted = study.design or {}, Plan.from_json(study.plan).power
     tests = {"category": "categories", "image": "images", "observation": "people per image"}
+    if design.get("all_categories"):
+        del tests["category"]
     weak = [what for test, what in tests.items() if (design.get(f"{test}_power") or 1) < wanted]
     if weak:
         yield (

@@ -22,6 +22,7 @@ class Sizing:
     """A design, the unrounded minima behind it, and the power of each test at that design.
 
     A minimum is None where no sample is large enough, and `image_power` with one category.
+    `category_power` is about a sample of categories, so it says little where `all_categories`.
     """
 
     categories: int
@@ -32,6 +33,7 @@ class Sizing:
     minimum_categories: float | None
     minimum_images: float | None
     minimum_observations: float
+    all_categories: bool
     category_power: float
     image_power: float | None
     observation_power: float
@@ -116,7 +118,8 @@ def size_study(
         )
         notes.append(
             f"{reason}, so the study uses all that the dataset has ({categories}), "
-            f"which gives {describe(category_power)}."
+            f"which gives {describe(category_power)}. As none is left out, that matters only for "
+            "claims beyond this dataset."
         )
     if image_power is None:
         notes.append("With one category there is no confusion matrix to test, and nothing merges.")
@@ -151,6 +154,7 @@ def size_study(
         minimum_categories=minimum_categories,
         minimum_images=find_images(minimum_categories) if minimum_categories else None,
         minimum_observations=minimum_observations,
+        all_categories=used == categories,
         category_power=category_power,
         image_power=image_power,
         observation_power=observation_power,

@@ -12,7 +12,8 @@ from annotation.studies.models import Item, Population, Slot, Task
 CODE_ALPHABET = "ACDFGHJKMNPQRTUVWXY34679"
 # Not functions of our own, which the migrations would have to import.
 make_token = partial(secrets.token_hex, 16)
-make_code = partial(get_random_string, 8, CODE_ALPHABET)
+# An X begins the codes of people who did not complete.
+make_code = partial(get_random_string, 8, CODE_ALPHABET.replace("X", ""))
 
 
 class WithoutPreviews(models.Manager["Participant"]):

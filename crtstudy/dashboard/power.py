@@ -37,9 +37,12 @@ def draw_power(forecast: "Forecast", wanted: float) -> PowerChart:
         ("Images of each", sizing.images_per_category, sizing.image_power),
         ("People per image", sizing.observations, sizing.observation_power),
     ]
+    rows = [(name, n, _show(power), (power or 0) >= wanted) for name, n, power in tests]
+    if sizing.all_categories:
+        rows[0] = ("Categories", sizing.categories, "all are used", True)
     return PowerChart(
         wanted=wanted,
-        tests=[(name, n, _show(power), (power or 0) >= wanted) for name, n, power in tests],
+        tests=rows,
         line=" ".join(f"{find_x(n)},{find_y(power)}" for n, power in forecast.curve.items()),
         threshold=find_y(wanted),
         chosen=(find_x(sizing.observations), find_y(sizing.observation_power)),

@@ -27,6 +27,8 @@ def find_problems(study):
 
 def test_a_small_untried_draft_is_faulted_for_nothing_else(study):
     assert find_problems(study).keys() == {"Preview", "Power"}
+    # It has all of the dataset's categories, so nobody could add one.
+    assert "categories" not in find_problems(study)["Power"]
 
 
 def test_links_consent_and_the_way_back_are_checked(study, settings):

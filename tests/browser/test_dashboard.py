@@ -1,11 +1,11 @@
-"""Every page that the dashboard's links lead to, on a tablet."""
+"""Every page that the dashboard's links lead to, on a tablet and a phone."""
 
-from tests.support.browser import TABLET, find_violations
+from tests.support.browser import PHONE, TABLET, find_violations
 from tests.support.researching import make_researcher
 from tests.support.touring import furnish, tour
 
 
-def test_every_page_is_accessible_and_fits_a_tablet(live_server, client, open_page):
+def test_every_page_is_accessible_and_fits_a_phone(live_server, client, open_page):
     user, team = make_researcher()
     client.force_login(user)
     page, faults = open_page(**TABLET), {}
@@ -17,8 +17,10 @@ def test_every_page_is_accessible_and_fits_a_tablet(live_server, client, open_pa
             page.goto(live_server.url + url)
             if report := find_violations(page):
                 faults[url] = report
-            if page.evaluate("document.documentElement.scrollWidth") > TABLET["viewport"]["width"]:
-                faults[url] = "It scrolls sideways."
+            for size in (PHONE["viewport"], TABLET["viewport"]):
+                page.set_viewport_size(size)
+                if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
+                    faults[url] = f"It scrolls sideways at {size['width']} px."
 
     inspect(tour(client))
     furnish(user, team)

@@ -122,7 +122,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         default=functools.partial(
                             django.utils.crypto.get_random_string,
-                            *(8, "ACDFGHJKMNPQRTUVWXY34679"),
+                            *(8, "ACDFGHJKMNPQRTUVWY34679"),
                             **{},
                         ),
                         help_text="Shown on completion.",

@@ -90,6 +90,7 @@ def test_no_figure_is_shown_for_a_plan_that_would_be_refused(client, team, chang
 
 def test_the_power_curve_passes_through_the_papers_23_observations(client, team):
     power = client.get(f"/datasets/{make_dataset(team).pk}/new-study/").context["outlook"].power
+    assert power.tests[0][2:] == ("all are used", True)
     assert power.tests[2] == ("People per image", 23, "0.80", True)
     heights = [int(point.split(",")[1]) for point in power.line.split()]
     assert heights == sorted(heights, reverse=True)
