@@ -4,7 +4,7 @@ from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crtstudy.settings")
 
-app = Celery("crtstudy", include=["jobs.tasks", "analysis.tasks"])
+app = Celery("crtstudy", include=["jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 # Celery's current app is per thread; gunicorn's request threads fall back to the default one.
 app.set_default()

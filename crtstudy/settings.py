@@ -234,10 +234,6 @@ JOB_LONG_KINDS = ("import_dataset", "analyse_study")
 CELERY_TASK_DEFAULT_QUEUE = "default"
 # Workers elsewhere have the `cnn` extra, so the pages offer models though it is missing here.
 MODEL_WORKERS = env.bool("CRTSTUDY_MODEL_WORKERS", False)
-CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "jobs.sweep", "schedule": 10, "options": {"expires": 10}},
-    "refresh": {"task": "analysis.refresh", "schedule": 30, "options": {"expires": 30}},
-}
 
 # Celery's own handler would write tracebacks with their tokens in.
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

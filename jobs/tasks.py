@@ -3,14 +3,12 @@ from typing import Any
 from celery import current_app, shared_task
 from celery.signals import worker_ready
 
-from jobs.queueing import sweep_jobs
 from jobs.running import run_job
 from jobs.sharding import help_with_job
 from jobs.workers import start_pulse
 
 run = shared_task(name="jobs.run")(run_job)
 assist = shared_task(name="jobs.help")(help_with_job)
-sweep = shared_task(name="jobs.sweep")(sweep_jobs)
 
 
 @worker_ready.connect

@@ -77,11 +77,6 @@ class HierarchyVersion(models.Model):
     def tree(self) -> Tree:
         return Tree.from_json(self.concepts)
 
-    def list_examples(self) -> dict[str, list[Example]]:
-        """Each concept's pictures, by the concept's id."""
-        kept = {str(one.key): one for one in Example.objects.filter(hierarchy=self.hierarchy_id)}
-        return {concept.id: [kept[key] for key in concept.examples] for concept in self.tree}
-
 
 class Change(models.Model):
     """An edit that can be undone, or once undone be made again."""

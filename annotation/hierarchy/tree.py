@@ -80,10 +80,6 @@ class Tree:
         """The number of edges between them. DISCHARGED lies one step above the root."""
         return len({step.id for step in self.path(a)} ^ {step.id for step in self.path(b)})
 
-    def is_ancestor(self, ancestor: str, id: str) -> bool:
-        """Nothing is its own ancestor, and DISCHARGED neither is nor has one."""
-        return any(step.id == ancestor for step in self.path(id)[:-1])
-
     @property
     def languages(self) -> list[str]:
         return sorted({code for concept in self for code in concept.translations})

@@ -111,7 +111,7 @@ def test_a_version_keeps_its_pictures_when_the_hierarchy_and_the_dataset_drop_th
     detach_example(hierarchy, "1_2", hierarchy.tree["1_2"].examples[0])
     apply_edit(hierarchy, "1_2", "prune")
     delete_dataset(dataset)
-    kept = version.list_examples()["1_2"]
+    kept = hierarchy.examples.filter(key__in=version.tree["1_2"].examples)
     assert [example.thumbnail.read(2) for example in kept] == [b"\xff\xd8"] * 2
 
 

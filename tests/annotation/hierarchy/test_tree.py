@@ -56,9 +56,6 @@ def test_paths_and_distances_in_the_papers_hierarchy():
     assert INSTRUMENTS.distance("1_1_1_1", "1_3") == 4
     assert INSTRUMENTS.distance("1_2", "1_2") == 0
     assert INSTRUMENTS.distance(DISCHARGED, "1_2") == 2
-    assert INSTRUMENTS.is_ancestor("1", "1_1_3")
-    for pair in [("1_1_3", "1"), ("1", "1"), (DISCHARGED, "1"), ("1", DISCHARGED), ("1_2", "1_3")]:
-        assert not INSTRUMENTS.is_ancestor(*pair)
 
 
 def test_an_absence_is_asked_last():
