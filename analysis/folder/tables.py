@@ -23,18 +23,30 @@ MOST_SLIPS = 2
 IDS = ("participant", "image", "model", "question", "number", "step")
 KEYWORDS = ("status", "role", "choice", "action", "arm")
 CHOICES = ("original", "transformed", "")
+# Spreadsheets save these too. Each is taken for a table only where no usual file is there.
+TEXT, UNREADABLE = ".txt", (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
+EXTENSION = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|gif|avif|heic)$")
 NUMBER = re.compile(r"(\d+(?:[ ,.']\d{3})*)(?:[.,]00?)?")
 
 
 def name_table(path: PurePath) -> str | None:
     name = path.stem.casefold().removesuffix(".csv")
-    return name if name in LAYOUTS and path.suffix.casefold() in SUFFIXES else None
+    return (
+        name
+        if name in LAYOUTS and path.suffix.casefold() in (*SUFFIXES, TEXT, *UNREADABLE)
+        else None
+    )
 
 
 def find_table_files(folder: Path) -> dict[str, Path]:
     found: dict[str, Path] = {}
-    for path in sorted(folder.iterdir()):
-        if (name := name_table(path)) and path.is_file():
+    for suffixes in (SUFFIXES, (TEXT,), UNREADABLE):
+        earlier = set(found)
+        for path in sorted(p for p in folder.iterdir() if p.suffix.casefold() in suffixes):
+            if not (name := name_table(path)) or name in earlier or not path.is_file():
+                continue
+            if suffixes is UNREADABLE:
+                raise TableError(f"{path.name} can't be read. Save it as .xlsx or as CSV.")
             if name in found:
                 raise TableError(f"Both {found[name].name} and {path.name} are there. Keep one.")
             found[name] = path
@@ -67,9 +79,11 @@ def _refuse_respelled(
     listed = set(tables[listing][column])
     for name, table in tables.items():
         used = table[column].drop_duplicates() if column in table else pd.Series()
-        unused = {_simplify_id(id): id for id in sorted(listed - set(used))}
+        # People need not be listed, so beside 007's own answers, 7 may be someone else.
+        twins = listed - set(used) if column == "participant" else listed
+        by_spelling = {_simplify_id(id): id for id in sorted(twins)}
         for line, id in used[~used.isin(listed)].items():
-            if twin := unused.get(_simplify_id(id)):
+            if twin := by_spelling.get(_simplify_id(id)):
                 raise TableError(
                     f"{files[name].name}, line {line}: the {column} “{id}” is not in "
                     f"{files[listing].name}, but “{twin}” is. A spreadsheet may have changed it. "
@@ -78,7 +92,7 @@ def _refuse_respelled(
 
 
 def _simplify_id(id: str) -> str:
-    number = NUMBER.fullmatch(id := fold_text(id))
+    number = NUMBER.fullmatch(id := EXTENSION.sub("", fold_text(id)))
     return re.sub(r"\D", "", number[1]).lstrip("0") or "0" if number else id
 
 
@@ -115,9 +129,9 @@ def _read_table(name: str, path: Path) -> pd.DataFrame:
         )
     if "arm" in table:
         table["arm"] = table["arm"].replace("", DIFFERENTIA)
-    if "object" in table:
+    for column in table.columns.intersection(["object", "group"]):
         # pandas writes 1.0 in a column with gaps, which would double another table's object 1.
-        table["object"] = table["object"].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        table[column] = table[column].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     _refuse(path.name, _find_problems(table))
     for column in layout.numeric:
         table[column] = read_numbers(path.name, column, table[column].items())

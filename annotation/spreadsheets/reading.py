@@ -146,13 +146,25 @@ def _find_header(
 ) -> tuple[Iterator[Row], list[str]]:
     """The header is the first row, under any title and with any separator, to name the columns."""
     closest: list[str] = []
-    for rows in _list_readings(name, content):
+
+    def search(rows: Iterator[Row]) -> bool:
+        nonlocal closest
         for _, cells in islice(rows, HEADER_SEARCH_ROWS):
             header = _tidy_header(cells, aliases)
-            if set(required) <= set(header):
-                return rows, header
             if len(set(required) & set(header)) > len(set(required) & set(closest)):
                 closest = header
+            if set(required) <= set(header):
+                return True
+        return False
+
+    tables = filter(search, _list_readings(name, content))
+    if rows := next(tables, None):
+        if _is_workbook(name) and any(any(cells) for other in tables for _, cells in other):
+            raise TableError(
+                f"{name} has this table on several sheets. Put all of its rows on one, and "
+                "remove the others."
+            )
+        return rows, closest
     missing = " or ".join(f"“{column}”" for column in required if column not in closest)
     found = f" Its header has: {', '.join(filter(None, closest))[:200]}." if closest else ""
     raise MissingColumnError(
@@ -168,8 +180,12 @@ def _tidy_header(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
     return header
 
 
+def _is_workbook(name: str) -> bool:
+    return name.casefold().endswith(".xlsx")
+
+
 def _list_readings(name: str, content: bytes) -> Iterable[Iterator[Row]]:
-    if name.casefold().endswith(".xlsx"):
+    if _is_workbook(name):
         return _read_sheets(name, content)
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS + 1:
         raise TableError(f"{name} has more rows than the limit of {MAX_ROWS:,}.")

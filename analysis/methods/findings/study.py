@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice
 
 import pandas as pd
 from statsmodels.stats.multitest import multipletests
@@ -207,10 +207,25 @@ def _explain_doubts(
     for edit in edits:
         if edit.action != "name" and edit.population not in ("", *members):
             yield f"Edit {edit.number} has no effect: there is no population “{edit.population}”."
+    for one, other in _find_case_twins(set(tables.images["category"])):
+        yield f"“{one}” and “{other}” differ only in case, but count as two categories."
+    answers = [table for name in ANSWER_TABLES if "image" in (table := getattr(tables, name))]
+    answered = set().union(*(table["image"].unique() for table in answers))
+    for one, other in islice(_find_case_twins(answered), 1):
+        yield f"Ids that differ only in case, such as “{one}” and “{other}”, count as two images."
+    listed = set(tables.images["image"][tables.images["category"] != ""])
+    if listed and (unlisted := answered - listed):
+        yield (
+            f"images.csv gives no category for {count_of(len(unlisted), 'image')} with answers, "
+            f"such as “{min(unlisted)}”. No accuracy includes them."
+        )
+
+
+def _find_case_twins(names: set[str]) -> Iterator[tuple[str, str]]:
     spellings: dict[str, str] = {}
-    for category in sorted(set(tables.images["category"])):
-        if (other := spellings.setdefault(category.casefold(), category)) != category:
-            yield f"“{other}” and “{category}” differ only in case, but count as two categories."
+    for name in sorted(names):
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            yield other, name
 
 
 def _explain_people(

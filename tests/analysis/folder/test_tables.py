@@ -75,3 +75,25 @@ def test_an_id_that_a_spreadsheet_changed_in_one_table_is_refused(tmp_path, list
     with pytest.raises(TableError, match=f"naming.csv, line 3: .*“{saved}” .* but “{listed}” is"):
         read_answers("other", saved)
     assert set(read_answers(listed, saved)["participant"]) == {listed, saved}
+
+
+def test_an_image_that_some_answers_name_without_its_extension_is_refused(tmp_path):
+    answers = ["participant,image,label", ("p", "a.png", "cat"), ("q", "a", "cat")]
+    with pytest.raises(TableError, match=r"line 3: the image “a” .* but “a.png” is"):
+        read(tmp_path, images=["image,category", ("a.png", "cat")], classification=answers)
+
+
+def test_a_group_is_one_with_or_without_a_decimal_point(tmp_path):
+    rows = ["participant,image,group", ("p", "a", "1"), ("p", "b", "1.0"), ("p", "c", "10")]
+    assert read(tmp_path, grouping=rows).grouping["group"].tolist() == ["1", "1", "10"]
+
+
+def test_excels_unicode_text_is_read_and_an_old_workbook_is_not_passed_over(tmp_path):
+    (tmp_path / "participants.txt").write_text("participant\tstatus\nü\texcluded\n", "utf-16")
+    for beside_a_table in ("images.txt", "images.xls"):
+        (tmp_path / beside_a_table).write_text("Notes")
+    people = read(tmp_path, images=["image,category"]).participants
+    assert people[["participant", "status"]].to_numpy().tolist() == [["ü", "excluded"]]
+    (tmp_path / "naming.ods").write_text("A workbook")
+    with pytest.raises(TableError, match=r"naming\.ods can't be read"):
+        read_study_folder(tmp_path)

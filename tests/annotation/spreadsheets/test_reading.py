@@ -146,3 +146,10 @@ def test_refuses_a_table_past_a_limit(monkeypatch):
     monkeypatch.setattr(reading, "MAX_BYTES", len(workbook))
     with pytest.raises(TableError, match=r"images\.xlsx, unpacked, is larger than the limit"):
         read(workbook, "images.xlsx")
+
+
+def test_a_table_on_several_sheets_is_refused_unless_the_others_have_no_rows():
+    header = ["image", "category"]
+    assert read(make_workbook([header, *ROWS], [header], [["Notes"]]), "images.xlsx") == ROWS
+    with pytest.raises(TableError, match="on several sheets"):
+        read(make_workbook([header, ROWS[0]], [["Notes"]], [header, ROWS[1]]), "images.xlsx")

@@ -117,3 +117,10 @@ def test_categories_that_differ_only_in_case_are_pointed_out():
     images = make_table("images", [("a", "Boat", ""), ("b", "boat", "")])
     (caveat,) = analyse(StudyTables(images=images, grouping=make_grouping("ab"))).caveats
     assert "“Boat” and “boat” differ only in case" in caveat
+
+
+def test_answers_about_images_that_are_unlisted_or_doubled_are_pointed_out():
+    images = make_table("images", [("a", "boat", ""), ("b", "boat", "")])
+    doubled, unlisted = analyse(StudyTables(images=images, grouping=make_grouping("ab Ac"))).caveats
+    assert "“A” and “a”, count as two images" in doubled
+    assert "no category for 2 images with answers" in unlisted
