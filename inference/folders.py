@@ -5,8 +5,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from annotation.datasets.layouts import PlacedFile, place_files
 from annotation.datasets.naming import UNKNOWN, name_category
-from annotation.datasets.sources import EXPECTED, PlacedFile, SourceError, list_folder, place_files
+from annotation.datasets.sources import EXPECTED, SourceError, list_folder
 from inference.availability import ModelError
 from inference.opening import open_local
 from inference.predicting import HELD_OUT_ONLY, guess_categories, match_network

@@ -9,7 +9,7 @@ from analysis.methods.edits import read_edits
 from analysis.methods.findings.people import ANSWER_TABLES
 from analysis.methods.layouts import LAYOUTS, MAX_POPULATIONS
 from analysis.methods.tables import StudyTables
-from annotation.datasets.sources import MAX_NAME_LENGTH
+from annotation.datasets.layouts import MAX_NAME_LENGTH
 from annotation.studies.plans import MAX_ITEMS
 
 LONGEST = {

@@ -11,12 +11,12 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from accounts.models import Team
+from annotation.datasets.layouts import PlacedFile
 from annotation.datasets.models import Category, Dataset, Image, SkippedFile
 from annotation.datasets.naming import name_category
 from annotation.datasets.pictures import PictureError
 from annotation.datasets.sources import (
     EXPECTED,
-    PlacedFile,
     SourceError,
     SourceFile,
     list_folder,

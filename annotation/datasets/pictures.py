@@ -3,7 +3,7 @@
 import contextlib
 import io
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import pi_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -14,6 +14,8 @@ FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 MAX_PIXELS = 80_000_000
 FULL_SIDE = 2048
 THUMBNAIL_SIDE = 320
+# Instruments write any of these into a deep TIFF, and don't say which.
+TIFF_RANGES = (1, 255, 4095, 65535)
 
 pi_heif.register_heif_opener()
 
@@ -28,7 +30,7 @@ def open_picture(source: Path | IO[bytes]) -> Image.Image:
         with Image.open(source, formats=FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            return _convert(ImageOps.exif_transpose(picture))
+            return _convert(ImageOps.exif_transpose(picture), picture.format == "TIFF")
     except UnidentifiedImageError:
         raise PictureError("not a JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image") from None
     except Image.DecompressionBombError:
@@ -37,11 +39,14 @@ def open_picture(source: Path | IO[bytes]) -> Image.Image:
         raise PictureError(f"a damaged image ({error})") from None
 
 
-def _convert(picture: Image.Image) -> Image.Image:
+def _convert(picture: Image.Image, is_tiff: bool) -> Image.Image:
     profile = picture.info.get("icc_profile")
-    if picture.mode.startswith("I"):
-        # A plain conversion would clip 16-bit grey, and turn nearly all of it white.
-        picture = picture.convert("I").point(lambda value: value / 257).convert("L")
+    if picture.mode.startswith(("I", "F")):
+        # A plain conversion would clip deep grey, and turn nearly all of it white.
+        picture = picture.convert("F")
+        top = cast(float, picture.getextrema()[1])
+        scale = next((full for full in TIFF_RANGES if top <= full), top) if is_tiff else 65535
+        picture = picture.point(lambda value: value * (255 / scale) + 0.5).convert("L")
     if picture.has_transparency_data:
         white = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")

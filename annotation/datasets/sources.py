@@ -1,4 +1,4 @@
-"""The files of a folder or a zip, and the category folder that each lies in."""
+"""The files of a folder or a zip."""
 
 import unicodedata
 import zipfile
@@ -20,9 +20,7 @@ MAX_FILES = 500_000
 # A folder on the server may hold all of ImageNet.
 MAX_FOLDER_FILES = 2_000_000
 MAX_FILE_BYTES = 200 * 10**6
-MAX_NAME_LENGTH = 500
 MAX_UNPACKED_BYTES = 50 * 10**9
-SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
 CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 UTF8_FLAG = 0x800
 EXPECTED = (
@@ -79,27 +77,6 @@ class SourceFile:
             return self.load()
         except ZIP_ERRORS as error:
             raise SourceError(f"{self.path} can't be read: {error}.") from None
-
-
-@dataclass(frozen=True)
-class PlacedFile:
-    """`name` is the path below any wrapping folders; `folder` is empty outside every category.
-
-    A table can give a `concept`, or a `problem` for which the file is skipped.
-    """
-
-    file: SourceFile
-    name: str
-    folder: str
-    concept: str = ""
-    problem: str = ""
-
-    def read(self) -> bytes:
-        if self.problem or not self.folder:
-            raise PictureError(self.problem or "not in a category's folder")
-        if len(self.name) > MAX_NAME_LENGTH:
-            raise PictureError(f"under a path of more than {MAX_NAME_LENGTH} characters")
-        return self.file.read()
 
 
 def list_folder(folder: Path) -> Listing[SourceFile]:
@@ -190,25 +167,6 @@ def list_within(files: Iterable[SourceFile], folder: str | PurePosixPath) -> lis
     """Those below a folder, with their paths from there."""
     inside = (file for file in files if file.path.parent.is_relative_to(folder))
     return [replace(file, path=file.path.relative_to(folder)) for file in inside]
-
-
-def place_files(files: Collection[SourceFile]) -> Listing[PlacedFile]:
-    """A file's category is its top folder, once wrappers and `train/`, `val/` are set aside."""
-    parents = {file.path.parts[:-1] for file in files}
-    depth = 0
-    while len({parent[depth] for parent in parents if len(parent) > depth}) == 1 and any(
-        len(parent) > depth + 1 for parent in parents
-    ):
-        depth += 1
-
-    def place(file: SourceFile) -> PlacedFile:
-        folders = file.path.parts[depth:-1]
-        name = "/".join((*folders, file.path.name)).strip()
-        if len(folders) > 1 and folders[0].casefold() in SPLITS:
-            folders = folders[1:]
-        return PlacedFile(file, name, folders[0] if folders else "")
-
-    return Listing(lambda: map(place, files))
 
 
 def index_files(files: Sequence[SourceFile]) -> dict[str, SourceFile]:

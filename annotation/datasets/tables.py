@@ -3,15 +3,15 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from annotation.datasets.layouts import PlacedFile, place_files
 from annotation.datasets.sources import (
-    PlacedFile,
+    Listing,
     SourceFile,
     index_files,
     list_within,
-    place_files,
     tidy_path,
 )
 from annotation.spreadsheets.reading import (
@@ -46,7 +46,7 @@ def categorise_files(files: Collection[SourceFile]) -> Collection[PlacedFile]:
     if not listings and len({placed.folder for placed in by_folder} - {""}) < 2:
         listings = _read_listings(tables)
     if not listings:
-        return by_folder
+        return Listing(lambda: map(_explain_unused, by_folder))
     files = list(files)
     root = PurePosixPath(os.path.commonpath([file.path.parent for file in files]))
     placed = [
@@ -62,6 +62,15 @@ def categorise_files(files: Collection[SourceFile]) -> Collection[PlacedFile]:
         for file in list_within(files, root)
         if file.load not in used and file.path.name.casefold() != "readme.md"
     ]
+
+
+def _explain_unused(placed: PlacedFile) -> PlacedFile:
+    path = placed.file.path
+    if path.suffix.casefold() not in SUFFIXES:
+        return placed
+    if path.stem.casefold() in TRUSTED:
+        return replace(placed, problem="a table without the columns image and category")
+    return replace(placed, problem="a table that was not taken for images.csv")
 
 
 def _read_listings(tables: Sequence[SourceFile]) -> dict[SourceFile, dict[str, Entry]]:

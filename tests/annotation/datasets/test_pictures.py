@@ -65,3 +65,10 @@ def test_a_phones_heic_is_read_and_turned_upright_once():
     assert np.abs(np.array(corners) - [(255, 0, 0), (0, 0, 255)]).max() < 12
     with pytest.raises(PictureError):
         open_picture(io.BytesIO(path.read_bytes()[:-40]))
+
+
+@pytest.mark.parametrize(
+    ("mode", "value"), [("F", 0.2), ("I", 51), ("I;16", 819), ("I;16B", 13107)]
+)
+def test_a_deep_tiff_is_not_black_whatever_range_it_uses(mode, value):
+    assert reopen(Image.new(mode, (8, 8), value), "TIFF").getpixel((4, 4)) == (51, 51, 51)
