@@ -48,7 +48,10 @@ def match_categories(categories: Mapping[str, str]) -> list[Match]:
             kin = (
                 _measure_depth(id) * min(1, support[id] - own.get(id, 0)) for id in sense.ancestors
             )
-            return sense.is_thing, max(kin, default=0) - 2 * math.log1p(match.senses.index(sense))
+            # WordNet names a concept by its usual word: an electric organ is only also an organ.
+            is_usual = sense.label.casefold() == match.name.casefold()
+            rarity = (1 + match.senses.index(sense)) * (1 if is_usual else 2)
+            return sense.is_thing, max(kin, default=0) - 2 * math.log(rarity)
 
         return Match(match.name, tuple(sorted(match.senses, key=score, reverse=True)), match.given)
 

@@ -13,7 +13,7 @@ OPENING = re.compile(
 # The words at which a gloss turns from what a thing is to what it has or does.
 JOINT = re.compile(
     r",? (?:(?:usually|often|typically) )?"
-    r"(?:that|which|whose|with|having|of|in|on|for|from|by|to|as|than"
+    r"(?:by means of|that|which|whose|with|having|of|in|on|for|from|by|to|as|than"
     r"|like|between|but|used|made|bred|consisting|resembling|similar|related)\b"
 )
 
@@ -56,11 +56,14 @@ def _hide(clause: str, genera: Names, *hidden: Names) -> str:
 
 
 def _cut_at_name(clause: str, *hidden: Names) -> str:
-    """End the clause before the phrase in which a name first stands."""
+    """End the clause before the phrase in which a name first stands, or else begin it after."""
     starts = [start for names in hidden for start, _, _ in names.find(clause)]
     if not starts:
         return clause
-    clause = clause[: min(starts)]
+    clause, rest = clause[: min(starts)], clause[min(starts) :]
     cut = max((joint.start() for joint in JOINT.finditer(clause)), default=0)
     clause = re.sub(rf"(?:{JOINT.pattern}| is| are| and| or)+$", "", clause[:cut])
-    return clause if len(clause.split()) > 2 else ""
+    if len(clause.split()) > 2:
+        return clause
+    later = re.search(r" (?:that has|having|with) ", rest)
+    return _cut_at_name(rest[later.start() + 1 :], *hidden) if later else ""

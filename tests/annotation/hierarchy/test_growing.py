@@ -86,3 +86,16 @@ def test_synonyms_share_a_concept_and_what_is_not_found_is_no_kind_of_a_category
     tree = cover("saxophone", "sax", "snarfblat")
     assert draw_outline(tree) == ["anything", "-saxophone", "-snarfblat"]
     assert "sax" in tree["c1"].synonyms
+
+
+def test_a_word_leans_to_the_sense_that_it_usually_names():
+    organ, *_ = match_categories(dict.fromkeys(["organ", "guitar", "banjo"], ""))
+    assert "pipe organ" in organ.senses[0].lemmas
+
+
+def test_a_draft_keeps_what_follows_a_name_and_ends_in_no_half_phrase():
+    names = ("banjo", "guitar", "beating-reed instrument", "flute")
+    tree = cover_categories({name: find_senses(name)[0] for name in names})
+    drafts = {concept.label: concept.differentia for concept in tree}
+    assert drafts["banjo"] == "that has long neck and circular body"
+    assert not drafts["beating-reed instrument"].endswith("by means")
