@@ -5,7 +5,8 @@ from rest_framework import mixins, serializers
 
 from annotation.recruitment.models import Answer, Claim, Participant
 from annotation.studies.models import Study
-from crtstudy.api.listing import by_number, by_text, by_truth
+from annotation.task_types import TASK_TYPES
+from crtstudy.api.listing import by_choice, by_number, by_text, by_truth
 from crtstudy.api.views import TeamViewSet
 
 LATER = Answer.objects.filter(
@@ -56,7 +57,7 @@ class Answers(mixins.ListModelMixin, TeamViewSet[Study]):
     filters = {
         "participant": by_number("participant"),
         "population": by_number("participant__population"),
-        "task": by_text("item__task__kind"),
+        "task": by_choice("item__task__kind", [(kind, kind) for kind in TASK_TYPES]),
         "image": by_text("item__image__name"),
         "standing": by_truth("standing"),
         "counted": by_truth("counted"),

@@ -1,11 +1,17 @@
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
 
 from accounts.models import User
 from accounts.tokens import digest_token, find_token_user
 
 
 class HashedTokenAuthentication(TokenAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, str] | None:
+        if request.headers.get("Authorization", "").casefold().startswith("bearer "):
+            raise AuthenticationFailed("Write “Authorization: Token …”, and not “Bearer”.")
+        return super().authenticate(request)
+
     def authenticate_credentials(self, key: str) -> tuple[User, str]:
         if user := find_token_user(key):
             return user, digest_token(key)

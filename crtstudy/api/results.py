@@ -6,7 +6,7 @@ from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
-from rest_framework.exceptions import NotFound
+from rest_framework.exceptions import NotFound, ParseError
 
 from analysis.methods.matching import MAX_OVERLAP, MIN_OVERLAP, RULES, Matching
 from analysis.models import Result
@@ -52,6 +52,8 @@ class Analysis(TeamViewSet[Study]):
 
         The headers `Result-Version`, `Result-Stale` and `Result-Simulated` say what it is.
         """
+        if self.request.query_params:
+            raise ParseError("This is the latest result. For another, use results/VERSION/files/.")
         if (latest := self.owner.results.first()) is None:
             raise NotFound("This study has not been analysed yet.")
         self.log("exported", f"results.json ({latest}) of {self.owner}")
