@@ -20,8 +20,11 @@ def create_researcher(username: str, team_name: str = "") -> tuple[User, str]:
     except ValidationError as error:
         raise UserError(" ".join(error.messages)) from None
     user.save()
-    if team := Team.objects.filter(name=team_name).first():
-        Membership.objects.create(user=user, team=team, role=Role.EDITOR)
+    teams = Team.objects.filter(name__iexact=team_name)
+    if len(teams) > 1:
+        raise UserError(f"Several teams are called “{team_name}”. Send an invitation instead.")
+    if teams:
+        Membership.objects.create(user=user, team=teams[0], role=Role.EDITOR)
     else:
         create_team(team_name or f"{username}'s team", user)
     return user, password

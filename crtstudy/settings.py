@@ -22,7 +22,9 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 HOME = Path(env.str("CRTSTUDY_HOME", platformdirs.user_data_dir("crtstudy"))).expanduser().resolve()
 HOME.mkdir(parents=True, exist_ok=True, mode=0o700)
 WORDNET_FOLDER = HOME / "wordnet"
-PUBLIC_URL = env.str("CRTSTUDY_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = (env.str("CRTSTUDY_PUBLIC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+if urlsplit(PUBLIC_URL).scheme not in ("http", "https"):
+    raise SystemExit("CRTSTUDY_PUBLIC_URL must begin with https:// or http://.")
 
 SECRET_KEY_FILE = HOME / "secret-key"
 SECRET_KEY_IS_GIVEN = bool(env.str("CRTSTUDY_SECRET_KEY", ""))

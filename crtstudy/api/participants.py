@@ -103,7 +103,7 @@ class Participants(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet
         self.asked = read(Identification, self.request.query_params)
         if self.asked["platform_ids"]:
             self.require_editor()
-            self.log("exported", f"Platform ids of {self.owner}")
+            self.log("exported", f"platform ids of {self.owner}")
 
     def get_serializer_context(self) -> dict[str, Any]:
         return {**super().get_serializer_context(), **getattr(self, "asked", {})}

@@ -102,7 +102,7 @@ class Recruitment(TeamViewSet[Study]):
         self.require_editor()
         header, list_rows = LISTS[list]
         rows = list_rows(self.get_object())
-        self.log("exported", f"The {list} of {self.owner}, {self.get_object()}")
+        self.log("exported", f"the {list} of {self.owner}, {self.get_object()}")
         return send_csv(name_download(self.owner, f"-{list}.csv"), header, rows)
 
 
@@ -154,7 +154,7 @@ class Links(mixins.ListModelMixin, TeamViewSet[Study]):
         return super().get_queryset()
 
     def get_paginated_response(self, data: Any) -> Any:
-        self.log("exported", f"The links and codes of {self.owner}")
+        self.log("exported", f"the links and codes of {self.owner}")
         return super().get_paginated_response(data)
 
     @route(NewLinks, MadeLinks, 201)

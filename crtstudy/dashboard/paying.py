@@ -42,5 +42,5 @@ def send_list(request: Request, study: Study) -> HttpResponse:
         raise UserError(f"Choose one of these lists: {', '.join(LISTS)}.")
     header, list_rows = LISTS[name]
     population = choose_population(request, study)
-    record_event(study.team, request.user, "exported", f"The {name} of {study}, {population}")
+    record_event(study.team, request.user, "exported", f"the {name} of {study}, {population}")
     return send_csv(name_download(study, f"-{name}.csv"), header, list_rows(population))

@@ -111,5 +111,5 @@ def send_links(request: Request, study: Study) -> HttpResponse:
         .order_by("pk")
     )
     header = ("participant", "population", "link", "code", "status")
-    record_event(study.team, request.user, "exported", f"The links and codes of {study}")
+    record_event(study.team, request.user, "exported", f"the links and codes of {study}")
     return send_csv(name_download(study, "-links.csv"), header, rows)

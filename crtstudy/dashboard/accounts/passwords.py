@@ -21,6 +21,7 @@ from crtstudy.dashboard.pages import Request, page, read_form, submit
 
 MAILS_TO_AN_ADDRESS = 3
 MAILS_FROM_A_SOURCE = 50
+TOKENS_STAY = "API tokens go on working: if someone else knew the old one, revoke them."
 
 
 class AccountForm(forms.ModelForm):
@@ -59,13 +60,13 @@ def build_reset_link(user: User) -> str:
 class Change(SuccessMessageMixin, views.PasswordChangeView):
     template_name = "dashboard/accounts/password.html"
     success_url = reverse_lazy("dashboard:account")
-    success_message = "Your password is changed."
+    success_message = f"Your password is changed. {TOKENS_STAY}"
 
 
 class Reset(SuccessMessageMixin, views.PasswordResetConfirmView):
     template_name = "dashboard/accounts/password.html"
     success_url = reverse_lazy("dashboard:login")
-    success_message = "Your password is set. Sign in with it."
+    success_message = f"Your password is set. Sign in with it. {TOKENS_STAY}"
 
 
 class Forgotten(views.PasswordResetView):

@@ -16,5 +16,6 @@ class Command(ProductCommand):
 
     def handle(self, *, username: str, team: str, **options: Any) -> None:
         call_command("migrate", interactive=False, verbosity=0)
-        _, password = create_researcher(username, team)
-        self.say(f"Username: {username}\nPassword: {password}")
+        user, password = create_researcher(username, team)
+        place = user.memberships.get()
+        self.say(f"Username: {username}\nPassword: {password}\nTeam: {place.team} ({place.role})")

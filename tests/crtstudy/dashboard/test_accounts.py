@@ -2,12 +2,13 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
 
 from accounts.access import find_own_team
 from accounts.first import make_setup_key
-from accounts.models import Invitation, Membership, User
+from accounts.models import Invitation, Membership, Team, User
 from annotation.recruitment.models import Participant
 from tests.support.researching import make_answered_study, make_researcher, read_text
 
@@ -122,6 +123,19 @@ def test_the_log_says_who_did_what(client, team):
         "Closed Wildlife study",
         f"Excluded {first} in Wildlife study",
         f"Erased {second} in Wildlife study",
-        "Exported The approvals of Wildlife study",
+        "Exported the approvals of Wildlife study",
     ):
         assert f"researcher {line}" in log
+
+
+def test_adduser_names_the_team_and_guesses_none(db, capsys):
+    call_command("adduser", "first", team="My lab")
+    call_command("adduser", "second", team="my LAB")
+    assert re.findall("Team: (.*)", capsys.readouterr().out) == [
+        "My lab (owner)",
+        "My lab (editor)",
+    ]
+    Team.objects.create(name="My lab")
+    with pytest.raises(CommandError, match="Several teams"):
+        call_command("adduser", "third", team="My lab")
+    assert not User.objects.filter(username="third").exists()
