@@ -6,7 +6,7 @@ from dataclasses import asdict
 from django.core.files import File
 from django.db import transaction
 
-from annotation.datasets.pictures import FULL_SIDE, PictureError, encode_picture, open_picture
+from annotation.datasets.pictures import PictureError, open_picture
 from inference.availability import ModelError
 from inference.models import Photo, SavedModel
 from inference.opening import open_pretrained, open_saved
@@ -25,7 +25,8 @@ def start_photo(saved: SavedModel, file: File | None) -> Photo:
     if file is None or file.size > MAX_BYTES:
         raise ModelError(f"Choose a photo of at most {MAX_BYTES // 10**6} MB.")
     try:
-        content = encode_picture(open_picture(io.BytesIO(file.read())), FULL_SIDE)
+        # Kept as it came, so that the answer is the one that the downloaded model gives.
+        open_picture(io.BytesIO(content := file.read()))
     except PictureError as error:
         raise ModelError(f"This file is {error}. Choose another.") from None
     with transaction.atomic():

@@ -79,9 +79,10 @@ class Training:
 
     def describe(self) -> str:
         recipe, epochs = RECIPES[self.recipe], self.total_epochs
+        size = f", pictures of {self.side} pixels" if self.side else ""
         return (
             f"{recipe.title.removesuffix(' (quick)')}, from "
             f"{'pretrained weights' if self.pretrained else 'scratch'}: {recipe.optimiser} at a "
             f"rate of {self.find_rate(0):g}, {epochs} epoch{'s' * (epochs > 1)}, batches of "
-            f"{self.batch}, seed {self.seed}"
+            f"{self.batch}{size}, seed {self.seed}"
         )

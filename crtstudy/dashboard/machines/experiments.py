@@ -26,6 +26,7 @@ from inference.keeping import (
     resume_experiment,
 )
 from inference.models import Experiment
+from inference.recipes import Training
 from inference.retargeting import compare_retargeting, start_retargeting
 from jobs.models import Job
 
@@ -82,6 +83,8 @@ def show_experiment(request: Request, experiment: Experiment) -> HttpResponse:
     elif experiment.kind == Kind.ABLATION:
         arms = name_arms(experiment)
         kept = experiment.members.exclude(folder="").select_related("label_set").reverse()
+        if first := experiment.members.order_by("pk").values_list("training", flat=True).first():
+            context["recipe"] = f"The first training: {Training(**first).describe()}"
         context["tables"] = tabulate_ablation(experiment)
         context["kept"] = [(m, arms[m.label_set.variant]) for m in kept if m.label_set]
     return render_live(request, "machines/experiment", context)
