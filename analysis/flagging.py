@@ -1,5 +1,6 @@
 """Writing a study's quality flags, as a job."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
@@ -24,16 +25,17 @@ def flag_participants(attempt: Attempt, study_id: int) -> None:
     attempt.report("Reading the answers")
     everyone = Participant.objects.filter(population__study=study)
     ended = (Participant.State.COMPLETED, Participant.State.FAILED_CHECKS)
-    populations = dict(everyone.filter(state__in=ended).values_list("pk", "population"))
+    # A walk takes longer than picking a label, so each arm is compared only with itself.
+    peers = defaultdict(set)
+    for who, *group in everyone.filter(state__in=ended).values_list(
+        "pk", "population", "claim__slot__arm"
+    ):
+        peers[tuple(group)].add(who)
     tasks = {task.kind: _read_task(task) for task in study.tasks.all()}
     attempt.report("Comparing participants")
     flags = list(_flag_checks(study))
-    for population in set(populations.values()):
-        theirs = {
-            kind: answers[answers["participant"].map(populations) == population]
-            for kind, answers in tasks.items()
-        }
-        people = [who for who in populations if populations[who] == population]
+    for people in map(sorted, peers.values()):
+        theirs = {kind: rows[rows["participant"].isin(people)] for kind, rows in tasks.items()}
         boxes = (
             {who: [shape.box for shape in shapes] for who, shapes in drawings.items()}
             for drawings in read_drawings(study, people).values()

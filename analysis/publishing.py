@@ -91,7 +91,7 @@ def _publish_objects(result: Result, walks: WalkFindings) -> None:
         image, number = walks.study.objects.loc[key, ["image", "object"]]
         return image, int(number) if number else None
 
-    columns = ["concept", "support", "disputed", "settled"]
+    columns = ["concept", "support", "doubt", "settled"]
     verdicts = [
         Verdict(*place(key), *row) for key, *row in walks.object_labels[columns].itertuples()
     ]

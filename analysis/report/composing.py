@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from analysis.folder.reading import StudyFolder
 from analysis.methods.findings import Findings, PopulationFindings
+from analysis.methods.layouts import EXPERTS
 from analysis.report.blocks import Block, Caveats, Part, Points, Section
 from analysis.report.sections.categories import show_categories
 from analysis.report.sections.clusters import show_clusters, show_settling
@@ -47,9 +48,16 @@ def compose_report(study: StudyFolder, findings: Findings) -> list[Part]:
         *(
             _make_part(name, list_sections(found))
             for name, found in findings.populations.items()
-            if found is not findings.everyone
+            if not _is_everyone(found, findings.everyone)
         ),
     ]
+
+
+def _is_everyone(found: PopulationFindings, everyone: PopulationFindings) -> bool:
+    """Experts belong to no population, and a crowd without them would only repeat the whole."""
+    experts = everyone.walks.groups.get(EXPERTS) if everyone.walks else None
+    others = everyone.participants - found.participants
+    return found is everyone or (experts is not None and others == experts.participants)
 
 
 def _make_part(population: str, sections: dict[str, Iterable[Block]]) -> Part:

@@ -64,4 +64,6 @@ def estimate_study(study: Study) -> Estimate | None:
     people = Slot.objects.filter(population__study=study, population__is_expert=False).count()
     views = design.get("objects", design.get("images", 0)) * design.get("observations", 0)
     pictures = views * len(design.get("arms", [""])) / design["participants"]
-    return estimate_cost(people, pictures, study.tasks.count(), read_assumptions(study))
+    # People name a few piles, and not each picture.
+    tasks = study.tasks.exclude(kind="piles").count()
+    return estimate_cost(people, pictures, tasks, read_assumptions(study))

@@ -17,6 +17,7 @@ from annotation.recruitment.visits import Visit
 from annotation.recruitment.work import describe_practice, describe_work
 from annotation.studies.models import Population, Study
 from annotation.task_types import load_task_type
+from annotation.walks.plans import LABELS
 
 State = Participant.State
 
@@ -102,14 +103,15 @@ def _turn_away(participant: Participant, name: str) -> Page:
 def _describe_task(visit: Visit) -> Page:
     participant = visit.participant
     task = find_task(participant)
-    kind = load_task_type(task, find_own_slot(participant).get().arm)
+    arm = find_own_slot(participant).get().arm
+    kind, tasks = load_task_type(task, arm), participant.population.study.tasks
     has_practice = bool(task.settings.get("practice") and kind.practice_pictures)
     practice = has_practice and participant.practised <= task.position
     work = describe_practice(visit, kind) if practice else describe_work(visit, kind)
     context = {
         "work": work,
         "part": task.position + 1,
-        "parts": participant.population.study.tasks.count(),
+        "parts": (tasks.exclude(kind="piles") if arm == LABELS else tasks).count(),
         "instructions": participant.population.instructions.get(task.kind),
         "practice": practice,
         "after_practice": has_practice and not practice,

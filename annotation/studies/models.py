@@ -196,6 +196,7 @@ class Label(models.Model):
     concept = models.TextField(blank=True, help_text="Its id in a walk study's hierarchy.")
     support = models.FloatField(null=True, help_text="The share of people who reached it.")
     disputed = models.BooleanField(default=False)
+    doubt = models.TextField(blank=True, help_text="Why it is disputed.")
     settled = models.BooleanField(default=False, help_text="By a researcher.")
 
     class Meta:

@@ -21,7 +21,7 @@ class Verdict:
     number: int | None
     concept: str
     support: float | None = None
-    disputed: bool = False
+    doubt: str = ""
     settled: bool = False
 
 
@@ -46,7 +46,8 @@ def publish_label_sets(
             concept=verdict.concept,
             named=verdict.concept != DISCHARGED,
             support=verdict.support,
-            disputed=verdict.disputed,
+            disputed=bool(verdict.doubt),
+            doubt=verdict.doubt,
             settled=verdict.settled,
         )
 

@@ -56,7 +56,7 @@ class LabelSerializer(serializers.ModelSerializer):
         model = Label
         fields = [
             *("subject", "image", "region", "category", "text", "named"),
-            *("concept", "support", "disputed", "settled"),
+            *("concept", "support", "disputed", "doubt", "settled"),
         ]
 
 

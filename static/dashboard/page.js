@@ -47,3 +47,9 @@ addEventListener("htmx:afterRequest", (event) => {
 });
 addEventListener("htmx:afterSwap", showLocalTimes);
 showLocalTimes();
+
+// Choices in a form with data-guarded would be lost by a click on a link, such as the next page's.
+let unsaved = false;
+addEventListener("change", ({ target }) => (unsaved ||= Boolean(target.closest("form[data-guarded]"))));
+addEventListener("submit", ({ target }) => (unsaved &&= !target.matches("[data-guarded]")));
+addEventListener("beforeunload", (event) => unsaved && event.preventDefault());

@@ -100,6 +100,13 @@ def test_from_wordnet_and_photos_to_a_coco_file(open_page, live_server, client, 
     assert_accessible(page)
     page.get_by_role("link", name="Objects", exact=True).click()
     follow(page, "All (3)")
+    page.get_by_label("Settle").first.select_option("discharged")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="Disputed").click(no_wait_after=True)
+    expect(page.get_by_label("Settle").first).to_have_value("discharged")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.reload()
     assert_accessible(page)
     with page.expect_download() as started:
         page.get_by_role("link", name="COCO").click()

@@ -32,7 +32,7 @@ def explain_findings(
 
 def _explain_agreement(name: str, found: Agreement, experts: bool) -> Iterator[str]:
     if found.participants == 1:
-        yield f"Agreement needs two people, and there is one in {name}."
+        yield f"Agreement needs two people, so there is no alpha for {name}."
     elif not found.paired:
         yield f"Agreement can't be measured for {name}: no two of them saw the same object."
     elif found.alpha is None:

@@ -205,6 +205,8 @@ def _tell_populations(findings: Findings) -> Iterator[str]:
             if comparison.adjusted_p < 0.05
             else f"The answers don't show that the populations {pair} divide the images differently"
         ) + f" ({say_p(comparison.adjusted_p)})."
+    if any(comparison.adjusted_p >= 0.05 for comparison in findings.comparisons):
+        yield "No difference shown is not the same as none: that test often misses moderate ones."
     if len(findings.populations) < 2:
         return
     for name, found in findings.populations.items():

@@ -393,6 +393,7 @@ class Migration(migrations.Migration):
                     models.FloatField(help_text="The share of people who reached it.", null=True),
                 ),
                 ("disputed", models.BooleanField(default=False)),
+                ("doubt", models.TextField(blank=True, help_text="Why it is disputed.")),
                 ("settled", models.BooleanField(default=False, help_text="By a researcher.")),
                 (
                     "image",

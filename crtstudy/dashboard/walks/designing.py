@@ -143,7 +143,7 @@ def run_walk_form(request: Request, study: Study) -> HttpResponse:
         if plan.experts:
             notes.append(f"Experts are not in these figures. Each sees all {len(units):,} objects.")
         people = batches * plan.observations * (1 + plan.control)
-        return Outlook(people, len(units) / batches, notes, tasks=1 + plan.piles)
+        return Outlook(people, len(units) / batches, notes)
 
     shown = DesignPage("walks/design", form, populations, save, foresee)
     return run_design_page(request, study, shown, has_hierarchy=dataset.team.hierarchies.exists())

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
+from accounts.errors import UserError
 from analysis.versions import assess_freshness, count_lost, find_label_set, list_edits, record_edits
 from annotation.hierarchy.tree import DISCHARGED
 from annotation.studies.models import Label, LabelSet, Study
@@ -93,14 +95,19 @@ def settle(request: Request, study: Study) -> str:
 def _find_result(study: Study) -> LabelSet:
     if study.kind != Study.Kind.WALK or not (label_set := find_label_set(study, "")):
         raise Http404("This study has no labelled objects yet.")
+    if study.overrides.filter(number__gt=study.results.all()[0].last_edit).exists():
+        raise UserError("Your last settlements are not in the labels yet. Try again in a moment.")
     return label_set
 
 
 @page(Study)
 def send_export(request: Request, study: Study) -> HttpResponseBase:
-    if (form := read_text(request, "as")) not in OBJECT_FORMS:
-        return redirect("dashboard:objects", study.pk)
-    return send_objects(request.user, _find_result(study), form)
+    if (form := read_text(request, "as")) in OBJECT_FORMS:
+        try:
+            return send_objects(request.user, _find_result(study), form)
+        except UserError as error:
+            messages.error(request, str(error))
+    return redirect("dashboard:objects", study.pk)
 
 
 @action(Study)

@@ -10,11 +10,15 @@ from django.core.management import call_command
 
 from analysis.versions import start_analysis
 from annotation.datasets.models import Dataset
+from annotation.recruitment.models import Answer
+from annotation.reviewing.flags import start_flagging
+from annotation.reviewing.models import Flag
 from annotation.studies.lifecycle import create_study, start_design
 from annotation.studies.models import Label
 from annotation.studies.plans import Plan
 from tests.support.jobs import run_jobs
 from tests.support.researching import read_text
+from tests.support.visiting import Visitor
 from tests.support.walking import answer_walks, find_concept, make_walk_study
 
 
@@ -66,6 +70,8 @@ def test_a_settlement_reaches_the_labels_the_exports_and_analyze(client, study, 
     assert "has no concept “x”" in read_text(refused)
     concepts = [find_concept(study, "dulcimer"), "", "discharged"]
     client.post(f"{url}objects/settle", {"subject": subjects, "concept": concepts})
+    early = client.get(f"{url}objects/export.zip?as=crops", follow=True)
+    assert "not in the labels yet" in read_text(early)
     run_jobs()
     assert "Settle koto/0.jpg#1 as “dulcimer”" in read_text(client.get(f"{url}objects/"))
 
@@ -85,6 +91,8 @@ def test_a_settlement_reaches_the_labels_the_exports_and_analyze(client, study, 
         assert (tmp_path / "out" / name).read_bytes() == study.results.first().read_file(name)
     walks = json.loads((tmp_path / "out/results.json").read_text())["walks"]
     assert {"differentia", "labels", "experts"} <= walks.keys()
+    report = (tmp_path / "out/report.html").read_text()
+    assert report.count("<h2>Findings</h2>") == 1 and "1 is discharged" in report
 
 
 def test_the_labelled_objects_become_a_dataset_for_a_crt_study(client, study):
@@ -110,3 +118,19 @@ def test_every_tab_opens(client, study):
     tabs = ("texts", "recruiting", "participants", f"participants/{person}", "pay", "results")
     for tab in ("", *(f"{tab}/" for tab in tabs)):
         assert client.get(f"/studies/{study.pk}/{tab}").status_code == 200
+
+
+def test_speed_is_judged_within_an_arm(study):
+    Answer.objects.filter(item__slot__arm="labels").update(milliseconds=1000)
+    Answer.objects.exclude(item__slot__arm="labels").update(milliseconds=9000)
+    hasty = study.populations.first().participants.filter(claim__slot__arm="differentia").first()
+    hasty.answers.update(milliseconds=2000)
+    start_flagging(study)
+    run_jobs()
+    assert {flag.participant for flag in Flag.objects.filter(kind="speed")} == {hasty}
+
+
+def test_the_control_arm_is_not_promised_the_piles(team):
+    study = make_walk_study(team, observations=1, control=True, piles=True)
+    pages = [Visitor(study).start(consent="yes") for _ in range(2)]
+    assert sorted(page.context["parts"] for page in pages) == [1, 2]

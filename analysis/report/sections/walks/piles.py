@@ -35,6 +35,6 @@ def show_piles(found: WalkFindings) -> Iterator[Block]:
             )
             for pile in sorted(found.piles, key=lambda pile: places.get(pile.concept, len(places)))
         ],
-        "A synonym counts as the label. A name that only one person gave is left out here; "
+        "A synonym counts as the label. A name that nobody else gave to any pile is left out here; "
         "pile-names.csv has every name as it was typed.",
     )

@@ -34,7 +34,7 @@ def tell_walks(population: PopulationFindings, findings: Findings) -> Iterator[s
 def _tell_result(found: WalkFindings, people: str) -> str:
     labels = found.object_labels
     counts = {
-        "discharged": ((labels["concept"] == DISCHARGED) & ~labels["disputed"]).sum(),
+        "discharged": (labels["concept"] == DISCHARGED).sum(),
         "disputed": labels["disputed"].sum(),
         "settled by the researchers": labels["settled"].sum(),
     }
