@@ -1,7 +1,8 @@
 """The CPU time of saving an answer, and of the next picture, against a bare view's one insert.
 
 Both run under the same gunicorn options on the same database, in turns. CPU time is that of the
-web server's processes and, for PostgreSQL, of the database's.
+web server's processes and, for PostgreSQL, of the database's. The limit is for an answer with its
+share of the page that holds the next item. A picture is a request of its own, and is only reported.
 """
 
 import argparse
@@ -149,7 +150,7 @@ def compare(database: str, requests: int, stored: int) -> Iterator[float]:
             ratios = " | ".join(f"{name} {spent / base:.2f}" for name, spent in seconds.items())
             heading = f"{database}, {Answer.objects.count():,} answers"
             print(f"{heading} | floor {1000 * base / requests:.2f} ms | {ratios}", flush=True)
-            yield max(seconds.values()) / base
+            yield max(seconds[task] for task in CRT_TASKS) / base
 
 
 def main() -> None:

@@ -92,8 +92,13 @@ def find_sealed_items(participant: Participant, task: Task, hidden: int) -> set[
     return {item for item, value in standing.items() if kind.is_final(value)}
 
 
-def save_answers(participant: Participant, sent: Sequence[SentAnswer], hidden: int = 0) -> None:
-    """Store all of these answers or none. Sending any of them again changes nothing."""
+def save_answers(
+    participant: Participant, sent: Sequence[SentAnswer], hidden: int = 0
+) -> Task | None:
+    """Store all of these answers or none. Sending any of them again changes nothing.
+
+    Returns their task, if the participant is still on it.
+    """
     if len(sent) > MAX_ANSWERS_AT_ONCE:
         raise InvalidAnswerError(f"Send at most {MAX_ANSWERS_AT_ONCE} answers at a time.")
     items = queries.fetch_items(participant, {answer.item for answer in sent})
@@ -115,11 +120,12 @@ def save_answers(participant: Participant, sent: Sequence[SentAnswer], hidden: i
     if find_sealed_items(participant, kind.task, hidden) & items.keys():
         raise InvalidAnswerError("Only your personal link can change an earlier answer.")
     if queries.append_answers(participant, kind.task.position, rows):
-        return
+        return kind.task
     stored = set(participant.answers.values_list("item", "sequence"))
     if any((row.item, row.sequence) not in stored for row in rows):
         # Groups changed after the categories were seen would no longer be the person's own.
         raise TaskOverError("That task is not open.")
+    return None
 
 
 def _load_kind(participant: Participant, task_id: int) -> TaskType:

@@ -119,6 +119,16 @@ def fetch_standing(participant: Participant, hidden: int) -> tuple[int, dict[int
     return rows[0][0], {item: sequence for _, item, sequence in rows if item is not None}
 
 
+def fetch_sequences(participant: Participant, task_id: int, hidden: int) -> dict[int, int]:
+    """As `fetch_standing`, in half the time, where their task is known."""
+    rows = _select(
+        """SELECT item_id, sequence FROM recruitment_answer WHERE participant_id = %s AND id > %s
+            AND (SELECT task_id FROM studies_item WHERE id = item_id) = %s""",
+        [participant.pk, hidden, task_id],
+    )
+    return dict(sorted(rows))
+
+
 def _write_own_slot(participant: Participant) -> tuple[str, int]:
     """As `answers.find_own_slot`: a subquery, and its parameter."""
     if participant.is_preview:

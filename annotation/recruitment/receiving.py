@@ -12,7 +12,7 @@ from annotation.recruitment.answers import (
     save_answers,
 )
 from annotation.recruitment.models import Participant
-from annotation.recruitment.queries import fetch_standing
+from annotation.recruitment.queries import fetch_sequences, fetch_standing
 from annotation.task_types.base import InvalidAnswerError
 
 
@@ -36,6 +36,9 @@ class Receipt:
 def receive_answers(participant: Participant, sent: object, hidden: int = 0) -> Receipt:
     if not isinstance(sent, list) or len(sent) > MAX_ANSWERS_AT_ONCE:
         raise InvalidAnswerError(f"Send a list of at most {MAX_ANSWERS_AT_ONCE} answers.")
+    with suppress(InvalidAnswerError, TaskOverError):
+        if task := save_answers(participant, [_read_answer(answer) for answer in sent], hidden):
+            return Receipt([], task.position, fetch_sequences(participant, task.pk, hidden))
     refused = _save_what_can_be_saved(participant, sent, hidden)
     return Receipt(refused, *fetch_standing(participant, hidden))
 
@@ -43,9 +46,6 @@ def receive_answers(participant: Participant, sent: object, hidden: int = 0) -> 
 def _save_what_can_be_saved(
     participant: Participant, sent: Sequence[Any], hidden: int
 ) -> list[Refusal]:
-    with suppress(InvalidAnswerError, TaskOverError):
-        save_answers(participant, [_read_answer(answer) for answer in sent], hidden)
-        return []
     # One bad answer would otherwise hold up, for ever, all those that are queued with it.
     refused = []
     for index, answer in enumerate(sent):

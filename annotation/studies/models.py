@@ -146,12 +146,16 @@ class Item(models.Model):
     """One thing to answer in one task of a slot."""
 
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="items")
-    task = models.ForeignKey(Task, models.CASCADE, related_name="items")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="items", db_index=False)
     image = models.ForeignKey(Image, models.RESTRICT, related_name="items")
     region = models.ForeignKey("regions.Region", models.RESTRICT, null=True, related_name="items")
     is_check = models.BooleanField(
         default=False, help_text="An instruction is shown instead, so it is no view of the image."
     )
+
+    class Meta:
+        # With an index on the task alone, SQLite reads everyone's items to find one person's.
+        indexes = [models.Index(fields=["task", "slot"], name="item_of_task_and_slot")]
 
     def __str__(self) -> str:
         return f"item {self.pk}"

@@ -363,6 +363,7 @@ class Migration(migrations.Migration):
                 (
                     "task",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="items",
                         to="studies.task",
@@ -451,5 +452,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="task",
             constraint=models.UniqueConstraint(fields=("study", "position"), name="task_order"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["task", "slot"], name="item_of_task_and_slot"),
         ),
     ]

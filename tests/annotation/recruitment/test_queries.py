@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotation.recruitment.answers import find_own_items, find_task
 from annotation.recruitment.configuring import set_category_names
 from tests.support.studies import launch, make_draft, make_running_study
 from tests.support.visiting import VALUES, Visitor, make_answer
@@ -33,6 +34,16 @@ def test_an_answer_takes_five_queries_at_most_and_a_picture_one(kind):
     assert count_queries(lambda: answer(second)) <= 5
     assert count_queries(lambda: visitor.client.get(second["picture"])) == 1
     assert [stored.value for stored in visitor.participant.answers.all()] == [value, value]
+
+
+def test_one_persons_items_are_found_without_reading_everyones():
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL plans by the tables' sizes")
+    visitor = Visitor(make_running_study())
+    visitor.start()
+    theirs = find_own_items(visitor.participant).filter(task=find_task(visitor.participant))
+    (search,) = [line for line in theirs.order_by("pk").explain().splitlines() if "_item " in line]
+    assert "slot_id=?" in search
 
 
 def test_a_task_that_is_kept_in_memory_follows_the_draft_and_the_language():
