@@ -11,12 +11,12 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmarks.serving import DATABASES, serve
+from benchmarks.serving import DATABASES, read_cpu, serve
 
 # isort: split
 from django.db import connection, transaction
@@ -49,16 +49,6 @@ def run_floor(host: Host) -> Iterator[tuple[str, psutil.Process]]:
         run_server(command, folder, lambda: fetch(url, "/", {}), RequestError, **options) as floor,
     ):
         yield url, psutil.Process(floor.pid)
-
-
-def read_cpu(*roots: psutil.Process | None) -> float:
-    """Seconds, of these processes and of their children, living or not."""
-    seconds = 0.0
-    for root in filter(None, roots):
-        for process in (root, *root.children()):
-            with suppress(psutil.NoSuchProcess):
-                seconds += sum(process.cpu_times()[:4])
-    return seconds
 
 
 @transaction.atomic

@@ -27,7 +27,7 @@ def browse(host: Host, browser: requests.Session, study: Study, link: str) -> di
         fetch(host.url, link + "suggest", {"text": "gutiar"})
     schema = browser.get(f"{host.url}/api/v1/schema/?format=json", timeout=60).json()
     routes = [path for path, methods in schema["paths"].items() if "get" in methods]
-    paths = ["/", "/api/v1/docs/", *(re.sub(r"\{.*?\}", "1", route) for route in routes)]
+    paths = ["/", "/api/v1/", *(re.sub(r"\{.*?\}", "1", route) for route in routes)]
     waiting, seen, statuses = deque(host.url + path for path in paths), set(), Counter[int]()
     visits = Counter[str]()
     while waiting and statuses.total() < MOST_REQUESTS:

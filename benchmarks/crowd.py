@@ -18,7 +18,7 @@ from statistics import quantiles
 
 import PIL.Image
 
-from benchmarks.serving import DATABASES, serve
+from benchmarks.serving import DATABASES, read_cpu, serve
 
 # isort: split
 from django.db import transaction
@@ -85,7 +85,7 @@ def take_part(person: Answerer, due: float, pace: float, timings: Timings) -> No
 
 
 def run_crowd(database: str, count: int, pace: float) -> bool:
-    with serve(database) as (host, _):
+    with serve(database) as (host, postgres):
         researcher, _password = create_researcher("researcher")
         study = make_study(researcher, count + QUICK_PEOPLE)
         people, timings = invite(host.url, study, count + QUICK_PEOPLE), Timings()
@@ -98,8 +98,20 @@ def run_crowd(database: str, count: int, pace: float) -> bool:
             while not over.wait(3):
                 timings.measure("the researcher's page", time.monotonic(), look)
 
+        def read_all() -> dict[str, float]:
+            return {
+                "web": read_cpu(host.list_processes("gunicorn")[0]),
+                "database": read_cpu(postgres),
+                "workers": read_cpu(*host.list_processes("celery")),
+                "this crowd": time.process_time(),
+            }
+
+        def weigh() -> float:
+            return max(w.memory_info().rss for w in host.list_processes("gunicorn")[1:]) / 10**6
+
         # All have come within half of the time that one takes, so all are at work for the rest.
         look()
+        before = read_all()
         first, arriving, lots = time.monotonic() + 3, 12 * pace, random.Random(0)
         with ThreadPoolExecutor(len(people) + 1) as pool:
             watching = pool.submit(watch)
@@ -116,10 +128,13 @@ def run_crowd(database: str, count: int, pace: float) -> bool:
                 over.set()
             watching.result()
 
+        elapsed = time.monotonic() - first
+        cores = {name: (seconds - before[name]) / elapsed for name, seconds in read_all().items()}
         stored, acknowledged = count_stored(people), count_acknowledged(people)
         errors = sum((person.failures for person in people), Counter[str]())
         print(f"{database}: {count:,} people, each answering every {pace:g} s")
         print(f"Load average {os.getloadavg()[1]:.1f} over 5 minutes, on {os.cpu_count()} cores")
+        print("Mean cores in use:", ", ".join(f"{name} {n:.2f}" for name, n in cores.items()))
         print("request | count | median ms | 95th percentile | slowest")
         for name, taken in timings.items():
             cuts = quantiles(taken, n=20, method="inclusive")
@@ -128,9 +143,9 @@ def run_crowd(database: str, count: int, pace: float) -> bool:
         print(f"Acknowledged {acknowledged.total():,}, lost {(acknowledged - stored).total()}")
         print("Jobs meanwhile:", dict(Counter(Job.objects.values_list("kind", "state"))))
 
+        print(f"The larger web worker: {(megabytes := weigh()):.0f} MB")
         statuses = browse(host, watcher, study, people[0].link)
-        megabytes = max(w.memory_info().rss for w in host.list_processes("gunicorn")[1:]) / 10**6
-        print(f"The larger web worker, after pages with statuses {statuses}: {megabytes:.0f} MB\n")
+        print(f"After every page too, with statuses {statuses}: {weigh():.0f} MB\n")
         quick = quantiles(timings["answer"], n=20)[18] < MOST_MILLISECONDS
         return quick and stored == acknowledged and not errors and megabytes < MOST_MEGABYTES
 

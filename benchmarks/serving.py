@@ -4,7 +4,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import django
@@ -30,3 +30,13 @@ def serve(database: str) -> Iterator[tuple[Host, psutil.Process | None]]:
         postgres, broker = map(stack.enter_context, (open_postgres(fsync=True), run_redis()))
         host = stack.enter_context(run_host(home, postgres.url, CELERY_BROKER_URL=broker))
         yield host, psutil.Process(postgres.process.pid)
+
+
+def read_cpu(*roots: psutil.Process | None) -> float:
+    """Seconds, of these processes and of their children, living or not."""
+    seconds = 0.0
+    for root in filter(None, roots):
+        for process in (root, *root.children()):
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:4])
+    return seconds

@@ -10,7 +10,7 @@ from contextlib import suppress
 from django.conf import settings
 
 from annotation.lexicon import ensure_wordnet
-from crtstudy.services import ServiceError, Services, describe_web, describe_worker
+from crtstudy.services import WEB_VARIABLES, ServiceError, Services, describe_web, describe_worker
 
 # No address and no referrer: the first is never kept, and the second holds a token.
 ACCESS_LINE = "%(m)s %(U)s %(s)s %(M)s ms"
@@ -36,7 +36,7 @@ def run_web(bind: str, processes: int) -> None:
     arguments = [*describe_web(bind, processes), f"--keep-alive={KEEP_ALIVE_SECONDS}"]
     arguments += ["--access-logfile=-", f"--access-logformat={ACCESS_LINE}"]
     os.chdir(settings.PACKAGE.parent)
-    os.execv(sys.executable, [sys.executable, "-m", *arguments])
+    os.execve(sys.executable, [sys.executable, "-m", *arguments], os.environ | WEB_VARIABLES)
 
 
 def run_workers(queues: Sequence[str]) -> None:

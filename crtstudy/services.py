@@ -28,7 +28,9 @@ SCHEDULE_SECONDS = 3
 GRACE_SECONDS = 5
 SHORT_LIFE_SECONDS = 15
 SHORT_LIVES = 3
-WORKER_NICENESS = 5
+WORKER_NICENESS = 15
+# Left alone, glibc keeps a heap for each thread, and holds on to the largest download that it saw.
+WEB_VARIABLES = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "131072"}
 
 
 class ServiceError(UserError):
@@ -54,6 +56,9 @@ class Service:
         self.name, self.log = name, settings.HOME / "logs" / f"{name}.log"
         self._command = [sys.executable, "-m", *arguments]
         self._sockets = [listener.fileno()] if listener else []
+        self._variables = {"CRTSTUDY_HOME": str(settings.HOME)} | (
+            WEB_VARIABLES if listener else {}
+        )
         self._short_lives = 0
         self._start()
 
@@ -63,7 +68,7 @@ class Service:
             self.process = subprocess.Popen(
                 self._command,
                 cwd=settings.PACKAGE.parent,
-                env=os.environ | {"CRTSTUDY_HOME": str(settings.HOME)},
+                env=os.environ | self._variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -10,3 +10,5 @@ application = get_wsgi_application()
 reverse("participant:page", args=["token"])
 # All of that lives for good, and going through it would stall a worker at each full collection.
 gc.freeze()
+# Here memory matters more than loading large libraries quickly.
+gc.set_threshold(2000)

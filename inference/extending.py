@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
-import numpy as np
 from django.db import transaction
 
 from annotation.datasets.models import Image
@@ -20,8 +19,6 @@ from jobs.queueing import start_job
 from jobs.running import Attempt
 
 COLUMNS = ("image", "category", "label", "source")
-# How quickly a neighbour's vote fades with its cosine distance: the usual value for such votes.
-TEMPERATURE = 0.07
 
 Report = Callable[[str, int, int], object]
 
@@ -117,7 +114,7 @@ def _separate(
     extension: Extension, network: str, labels: list[Label], further: list[Image], report: Report
 ) -> None:
     images, category = [label.image for label in labels] + further, further[0].category.name
-    features: dict[int, np.ndarray] = {}
+    features = {}
     for batch in open_pretrained(network).embed([find_source(image) for image in images]):
         report(f"Comparing the pictures of {category}", len(features), len(images))
         extension.skipped.extend(f"{images[i].name}: {why}" for i, why in batch.problems.items())
@@ -126,7 +123,9 @@ def _separate(
     if not voters:
         raise ModelError(f"None of the study's pictures of {category} could be read.")
     texts = [labels[index].text for index in voters]
-    votes = vote(np.stack(list(features.values())), texts)
+    from inference.voting import vote
+
+    votes = vote(list(features.values()), texts)
     by_text = {label.text: label for label in labels}
     added = [(images[i], by_text[text]) for i, text in zip(features, votes, strict=True)]
     extension.labels.extend(added[len(voters) :])
@@ -135,15 +134,3 @@ def _separate(
     extension.separations.append(
         Separation(category, sorted(by_text), len(voters), right, commonest, count)
     )
-
-
-def vote(features: np.ndarray, texts: Sequence[str]) -> list[str]:
-    """A label for each row. The first rows are those of `texts`, and none votes on itself."""
-    unit = features / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-12)
-    weights = np.exp((unit @ unit[: len(texts)].T - 1) / TEMPERATURE)
-    np.fill_diagonal(weights[: len(texts)], 0)
-    names = sorted(set(texts))
-    totals = weights @ np.equal.outer(np.array(texts, object), np.array(names, object)).astype(
-        float
-    )
-    return [names[leader] for leader in totals.argmax(1)]

@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from annotation.lexicon import load_lexicon
 from inference.availability import ModelError
 from inference.matching import correct_matches, match_classes
@@ -62,6 +60,9 @@ def guess_categories(
     exact: bool = False,
 ) -> tuple[list[Guess], list[str]]:
     """The guesses, and what is wrong with each picture that got none. `tick` is told the count."""
+    # Web workers import this module, and would each pay 10 MB for NumPy.
+    import numpy as np
+
     names: list[str] = sorted(name for name, found in matches.items() if found)
     owners = np.full(len(network.classes), len(names))
     for number, name in enumerate(names):

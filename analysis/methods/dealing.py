@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
 from analysis.methods.errors import AnalysisError
 
@@ -152,6 +150,9 @@ class _Seating:
 
     def _trade(self, block: np.ndarray, rng: np.random.Generator) -> None:
         """Give each batch's first hand to the batch whose categories it has met least."""
+        # Late, since the design page needs only `count_batches`.
+        from scipy.optimize import linear_sum_assignment
+
         moving, staying = block[:, 0], block[:, 1:]
         mover, stayer = self.category[moving][None, :, None], self.category[staying][:, None, :]
         doubled = ((mover == stayer) & (mover < len(self.met) - 1)).sum(axis=2)
@@ -181,6 +182,8 @@ def _gather(ids: np.ndarray, batch_of_image: np.ndarray) -> list[tuple[str, ...]
 
 
 def _share_met(rounds: np.ndarray, count: int) -> float:
+    from scipy import sparse
+
     images = rounds.shape[1]
     if images == 1:
         return 1.0

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scipy import optimize, special
+from scipy import special
 
 from analysis.methods.dealing import count_batches
 from analysis.methods.errors import AnalysisError
@@ -180,10 +180,14 @@ def _measure_table_power(effect: float, categories: float, images: float, alpha:
 
 
 def _solve(measure_power: Callable[[float], float], wanted: float) -> float:
-    high = 1.0
+    """By bisection. The design page calls this, and SciPy's optimisers would cost it 24 MB."""
+    low, high = 0.0, 1.0
     while measure_power(high) < wanted:
         high *= 2
-    return float(optimize.brentq(lambda size: measure_power(size) - wanted, 0, high))
+    while high - low > 1e-12 * high:
+        middle = (low + high) / 2
+        low, high = (middle, high) if measure_power(middle) < wanted else (low, middle)
+    return high
 
 
 def _round_up(number: float, step: int) -> int:

@@ -12,12 +12,12 @@ from accounts.errors import UserError
 from analysis.deleting import list_obstacles
 from analysis.versions import find_label_set, start_analysis
 from inference.ablation import compare_seeds, start_ablation
-from inference.extending import vote
 from inference.gathering import gather_label_set
 from inference.keeping import cancel_experiment, delete_experiment, resume_experiment
 from inference.lessons import map_probabilities
 from inference.models import Experiment, SavedModel
 from inference.retargeting import compare_retargeting, start_retargeting
+from inference.voting import vote
 from jobs.models import Job
 from tests.support.jobs import run_jobs
 from tests.support.networks import MODEL, TINY, make_transform, name_colour

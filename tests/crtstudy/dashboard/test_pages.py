@@ -63,4 +63,4 @@ def test_a_web_worker_loads_none_of_the_heavy_libraries():
     run = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     loaded = set(run.stdout.split())
     assert "crtstudy.dashboard.results" in loaded
-    assert not loaded & {"pandas", "scipy", "matplotlib", "nltk", "torch"}
+    assert not loaded & {"numpy", "pandas", "scipy", "matplotlib", "nltk", "torch"}
