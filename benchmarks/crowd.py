@@ -1,6 +1,6 @@
 """A crowd of simulated participants at once, and then a web worker's memory.
 
-Each arrives by a link, names and classifies pictures at a steady pace, and finishes. A few go four
+Each arrives by a link, names the paper's 40 pictures at a steady pace, and finishes. A few go four
 times as fast, so that the study is analysed while the others work, and a researcher watches.
 """
 
@@ -41,7 +41,6 @@ from tests.support.studies import CATEGORIES, launch, make_draft
 
 MOST_MILLISECONDS, MOST_MEGABYTES = 200, 120
 QUICK_PEOPLE = 20
-TASKS = ("naming", "classification")
 
 
 class Timings(defaultdict[str, list[float]]):
@@ -57,16 +56,16 @@ class Timings(defaultdict[str, list[float]]):
 
 @transaction.atomic
 def make_study(researcher: User, slots: int) -> Study:
-    """Twelve pictures of ImageNet's usual size, of about 100 kB each."""
+    """Forty pictures of ImageNet's usual size, of about 100 kB each."""
     dataset = Dataset.objects.create(
         team=researcher.memberships.get().team, name="Noise", ready=True
     )
-    for name in CATEGORIES:
+    for name in CATEGORIES[:5]:
         category = Category.objects.create(dataset=dataset, name=name)
-        for number in range(2):
+        for number in range(8):
             PIL.Image.effect_noise((500, 375), 20).save(encoded := io.BytesIO(), "PNG")
             store_image(encoded.getvalue(), f"{name}/{number}.png", category).save()
-    return launch(make_draft(dataset, TASKS, slots))
+    return launch(make_draft(dataset, ["naming"], slots))
 
 
 def take_part(person: Answerer, due: float, pace: float, timings: Timings) -> None:
@@ -109,7 +108,7 @@ def run_crowd(database: str, count: int, pace: float) -> bool:
         def weigh() -> float:
             return max(w.memory_info().rss for w in host.list_processes("gunicorn")[1:]) / 10**6
 
-        # All have come within half of the time that one takes, so all are at work for the rest.
+        # All have come within a third of the time that one takes, so all are at work for the rest.
         look()
         before = read_all()
         first, arriving, lots = time.monotonic() + 3, 12 * pace, random.Random(0)
