@@ -33,6 +33,7 @@ from jobs.models import Job
 from tests.support.answering import (
     Answerer,
     RequestError,
+    connect,
     count_acknowledged,
     count_stored,
     invite,
@@ -75,9 +76,11 @@ def take_part(person: Answerer, due: float, pace: float, timings: Timings) -> No
             # Nobody answers before the page has come.
             due = time.monotonic()
             for item in person.work["items"]:
-                timings.measure("picture", time.monotonic(), person.look_at, item)
                 due += pace
-                timings.measure("answer", due, person.send, person.compose(item))
+                # As in a browser, a picture is fetched on the connection that the answer opened.
+                with connect(person.site) as line:
+                    timings.measure("answer", due, person.send, person.compose(item), line)
+                    timings.measure("picture", time.monotonic(), person.look_at, item, line)
             timings.measure("finish, and the next page", time.monotonic(), person.finish_task)
     except RequestError as error:
         person.failures[str(error)] += 1

@@ -8,8 +8,10 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
+from weakref import WeakKeyDictionary
 
 from django.db import DEFAULT_DB_ALIAS, connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.db.models import DEFERRED, Model
 from django.utils import timezone
 
@@ -19,6 +21,10 @@ from annotation.studies.models import Item, Population, Slot
 from annotation.task_types.base import Value
 
 Row = TypeVar("Row", bound=Model)
+# Enough for one answer. A long queue of them is rare, and each length is another statement.
+MOST_PREPARED_PARAMETERS = 9
+
+_prepared = WeakKeyDictionary[object, dict[str, str]]()
 
 
 class NewAnswer(NamedTuple):
@@ -90,7 +96,8 @@ def append_answers(participant: Participant, position: int, answers: Sequence[Ne
     ]
     if connection.vendor == "postgresql":
         # One statement is a transaction too, and takes one round trip where that takes four.
-        values = ", ".join(["(%s, %s, %s, %s, %s::jsonb, %s)"] * len(rows))
+        row = "(%s::bigint, %s::timestamptz, %s::bigint, %s::bigint, %s::jsonb, %s::integer)"
+        values = ", ".join([row] * len(rows))
         both = f"""WITH person AS ({touch} RETURNING id), added AS (
             {insert} SELECT sent.* FROM person, (VALUES {values}) sent ON CONFLICT DO NOTHING
         ) SELECT id FROM person"""
@@ -139,8 +146,20 @@ def _write_own_slot(participant: Participant) -> tuple[str, int]:
 
 def _select(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
+        if connection.vendor == "postgresql" and len(parameters) <= MOST_PREPARED_PARAMETERS:
+            sql = _prepare(cursor, sql, len(parameters))
         cursor.execute(sql, parameters)
         return cursor.fetchall()
+
+
+def _prepare(cursor: CursorWrapper, sql: str, count: int) -> str:
+    """PostgreSQL takes longer to plan these than to run them, so each connection does that once."""
+    names = _prepared.setdefault(cursor.db.connection, {})
+    if sql not in names:
+        name = f"answering_{len(names)}"
+        cursor.execute(f"PREPARE {name} AS {sql % tuple(f'${n + 1}' for n in range(count))}")
+        names[sql] = name
+    return f"EXECUTE {names[sql]} ({', '.join(['%s'] * count)})"
 
 
 def _build(model: type[Row], **known: object) -> Row:

@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
@@ -21,10 +21,14 @@ class RequestError(Exception):
     pass
 
 
-def fetch(site, path, body=None):
-    """On a new connection, since the server drops one that is idle for as long as people think."""
+def connect(site):
     address = urlsplit(site)
-    with closing(HTTPConnection(address.hostname, address.port, TIMEOUT_SECONDS)) as connection:
+    return closing(HTTPConnection(address.hostname, address.port, TIMEOUT_SECONDS))
+
+
+def fetch(site, path, body=None, connection=None):
+    """By default on a new connection: the server drops one that is idle while people think."""
+    with nullcontext(connection) if connection else connect(site) as connection:
         try:
             if body is None:
                 connection.request("GET", path)
@@ -65,14 +69,15 @@ class Answerer:
             value = {"label": ("fox", "dog", "bird", "ape")[sequence % 4], "group": sequence}
         return {"item": item["id"], "sequence": sequence, "value": value, "milliseconds": 900}
 
-    def send(self, answer):
-        receipt = json.loads(fetch(self.site, self.link + "answers", {"answers": [answer]}))
+    def send(self, answer, connection=None):
+        body = {"answers": [answer]}
+        receipt = json.loads(fetch(self.site, self.link + "answers", body, connection))
         if receipt["refused"]:
             raise RequestError(receipt["refused"][0]["reason"])
         self.acknowledged.append((self.participant, answer["item"], answer["sequence"]))
 
-    def look_at(self, item):
-        return fetch(self.site, item["picture"])
+    def look_at(self, item, connection=None):
+        return fetch(self.site, item["picture"], connection=connection)
 
     def finish_task(self):
         fetch(self.site, self.link + "finish", {"position": self.work["position"]})
