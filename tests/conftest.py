@@ -1,8 +1,12 @@
+import os
+
 import pytest
 
 from analysis.report.figures.style import make_style
 from tests.support.servers import run_postgres, use_database
 from tests.support.shared import DATA
+
+SLOW = ("tests/browser/", "tests/faults/", "tests/crtstudy/test_", "tests/inference/")
 
 
 def pytest_runtest_setup(item):
@@ -15,7 +19,15 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help=purpose)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a server or a browser."""
+    return min(os.cpu_count() + 1, 8)
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    # The slow ones first, so that none is left to run alone at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
     if config.getoption("postgres"):
         config.hook.pytest_deselected(items=[item for item in items if not _is_of_database(item)])
         items[:] = filter(_is_of_database, items)

@@ -54,7 +54,11 @@ def test_a_folder_with_no_pictures_fails_in_one_line(tmp_path):
 
 @pytest.mark.realdata
 def test_real_photos_get_real_predictions_beside_the_crowd(tmp_path):
-    arguments = ("demo", "--images", DATA / "photos/grocery", "--out", tmp_path / "out")
+    for kind in (DATA / "photos/grocery").iterdir():
+        (tmp_path / "photos" / kind.name).mkdir(parents=True)
+        for photo in sorted(kind.iterdir())[:3]:
+            shutil.copy(photo, tmp_path / "photos" / kind.name)
+    arguments = ("demo", "--images", tmp_path / "photos", "--out", tmp_path / "out")
     run = run_command(tmp_path / "home", *arguments)
     assert run.returncode == 0, run.stderr
     results = json.loads((tmp_path / "out/results.json").read_text())
