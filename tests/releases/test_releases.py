@@ -1,0 +1,103 @@
+"""What each release stored still opens, and what it offered to programs is still there."""
+
+import copy
+import gzip
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+
+from accounts.models import User
+from analysis.versions import start_analysis
+from annotation.recruitment.models import Answer
+from annotation.studies.models import Study
+from tests.releases.interfaces import find_breaks, find_losses, list_flags
+from tests.support.jobs import run_jobs
+from tests.support.researching import make_researcher
+from tests.support.scripting import Script
+from tests.support.servers import use_database
+from tests.support.site import run_command
+from tests.support.touring import tour
+from tests.support.visiting import Visitor
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/facts.json.gz"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+def read(release, name):
+    return json.loads(gzip.decompress((release / f"{name}.json.gz").read_bytes()))
+
+
+def upgrade(release, home):
+    zipfile.ZipFile(release / "backup.zip").extractall(home)
+    (home / "db.sqlite3").write_bytes(gzip.decompress((release / "db.sqlite3.gz").read_bytes()))
+
+
+def restore(release, home):
+    assert "Restored" in run_command(home, "restore", release / "backup.zip").stdout
+
+
+@pytest.mark.parametrize("bring", [upgrade, restore])
+def test_its_data_is_served_whole_and_its_links_go_on(
+    release, bring, tmp_path, settings, django_db_blocker
+):
+    facts, home = read(release, "facts"), tmp_path / "home"
+    bring(release, home)
+    settings.MEDIA_ROOT, settings.SECRET_KEY = home / "files", facts["key"]
+    with django_db_blocker.unblock(), use_database(f"sqlite:///{home}/db.sqlite3"):
+        call_command("migrate", verbosity=0)
+        client = Client(headers={"Authorization": f"Token {facts['token']}"})
+        for path, stored in facts["served"].items():
+            response = client.get(f"/api/v1/{path}")
+            assert response.status_code == 200 and response.getvalue(), path
+            assert stored is None or not list(find_losses(stored, response.json(), path))
+
+        visitor = Visitor(link=facts["link"])
+        assert Answer.objects.get(participant=visitor.participant).value["label"] == "Füchsin"
+        assert visitor.finish_task().status_code == 200
+        assert visitor.participant.state == "completed"
+        if bring is upgrade:
+            client.force_login(User.objects.get())
+            assert len(tour(client)) > 30
+            start_analysis(Study.objects.get(pk=facts["ids"]["walk"]))
+            run_jobs()
+            found = client.get(f"/api/v1/studies/{facts['ids']['walk']}/result/").json()
+            assert not list(find_losses(facts["figures"]["walk"], found))
+
+
+@pytest.mark.parametrize("kind", ["study", "walk"])
+def test_its_study_folders_give_the_same_figures(release, kind, tmp_path):
+    call_command("analyze", release / f"{kind}.zip", out=tmp_path)
+    found = json.loads((tmp_path / "results.json").read_text())
+    assert not list(find_losses(read(release, "facts")["figures"][kind], found))
+
+
+def test_its_routes_and_flags_remain(release, db):
+    schema = Script(make_researcher()[0]).get("schema/")
+    assert not list(find_breaks(read(release, "schema"), schema))
+    flags = list_flags()
+    for command, old in read(release, "facts")["flags"].items():
+        assert old.keys() <= flags[command].keys(), command
+        assert all(old.get(flag) for flag, needed in flags[command].items() if needed), command
+
+
+def test_a_break_would_be_seen():
+    old = read(RELEASES[0], "schema")
+    new = copy.deepcopy(old)
+    del new["paths"]["/api/v1/jobs/"]
+    shapes = new["components"]["schemas"]
+    del shapes["Study"]["properties"]["seed"]
+    shapes["PatchedOptionsRequest"].update(required=["checks"])
+    shapes["StateChangeRequest"]["properties"]["state"]["enum"].remove("paused")
+    shapes["NamingRequest"]["properties"]["name"]["maxLength"] = 20
+    breaks = "\n".join(find_breaks(old, new))
+    for sign in ("jobs/ 200 is gone", "seed is gone", "needs checks", "fewer", "tighter maxLength"):
+        assert sign in breaks
+    assert list(find_losses({"a": [1, {"b": 2}]}, {"a": [1, {"c": 2}]})) == ["/a/1/b is gone"]
