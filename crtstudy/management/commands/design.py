@@ -1,4 +1,5 @@
 import json
+import math
 from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
@@ -55,6 +56,8 @@ class Command(ProductCommand):
             ("Observations per image", sizing.observations, sizing.observation_power),
             ("Participants", sizing.participants, None),
         ):
-            self.say(f"{title:<24}{number:>6}" + (f"   power {power:.2f}" if power else ""))
+            # Rounded down, as in the dashboard, so that a near miss never reads as enough.
+            reached = f"   power {math.floor(power * 100) / 100:.2f}" if power else ""
+            self.say(f"{title:<24}{number:>6}{reached}")
         for note in sizing.notes:
             self.say(f"\n{note}")
