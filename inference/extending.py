@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from django.db import transaction
 
@@ -114,7 +115,7 @@ def _separate(
     extension: Extension, network: str, labels: list[Label], further: list[Image], report: Report
 ) -> None:
     images, category = [label.image for label in labels] + further, further[0].category.name
-    features = {}
+    features: dict[int, Any] = {}
     for batch in open_pretrained(network).embed([find_source(image) for image in images]):
         report(f"Comparing the pictures of {category}", len(features), len(images))
         extension.skipped.extend(f"{images[i].name}: {why}" for i, why in batch.problems.items())
