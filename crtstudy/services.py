@@ -52,14 +52,16 @@ def describe_worker(queue: str) -> list[str]:
 class Service:
     """A child process, started again when it dies."""
 
-    def __init__(self, name: str, arguments: list[str], listener: socket.socket | None) -> None:
+    def __init__(
+        self, name: str, arguments: list[str], listener: socket.socket | None, niceness: int = 0
+    ) -> None:
         self.name, self.log = name, settings.HOME / "logs" / f"{name}.log"
         self._command = [sys.executable, "-m", *arguments]
         self._sockets = [listener.fileno()] if listener else []
         self._variables = {"CRTSTUDY_HOME": str(settings.HOME)} | (
             WEB_VARIABLES if listener else {}
         )
-        self._short_lives = 0
+        self._niceness, self._short_lives = niceness, 0
         self._start()
 
     def _start(self) -> None:
@@ -75,10 +77,9 @@ class Service:
                 pass_fds=self._sockets,
             )
         self._started = time.monotonic()
-        if not self._sockets:
-            # On a small machine, an analysis must not keep participants waiting.
+        if self._niceness:
             own = os.getpriority(os.PRIO_PROCESS, 0)
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, own + WORKER_NICENESS)
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, own + self._niceness)
 
     def revive(self, patient: bool) -> None:
         """If it keeps stopping, give up or, where `patient`, start it less often."""
@@ -102,7 +103,9 @@ class Services:
         self._unserved = set(OCCASIONAL_QUEUES if starts_workers else ())
 
     def start_worker(self, queue: str) -> None:
-        self.children.append(Service(f"{queue}-worker", describe_worker(queue), None))
+        # On a small machine, an analysis must not keep participants waiting.
+        niceness = WORKER_NICENESS if any(child.name == "web" for child in self.children) else 0
+        self.children.append(Service(f"{queue}-worker", describe_worker(queue), None, niceness))
 
     def _start_needed_workers(self) -> None:
         waiting = Job.objects.filter(state=Job.State.QUEUED).only("kind")
