@@ -40,7 +40,11 @@ def build_link(participant: Participant) -> str:
 
 def build_entry_url(population: Population) -> str:
     """To paste into the platform. Its placeholders are left unquoted, or it would not find them."""
-    parameters = read_platform(population).parameters.items()
+    platform = read_platform(population)
+    # PostgreSQL keeps a JSON object's keys in an order of its own.
+    parameters = sorted(
+        platform.parameters.items(), key=lambda p: (p[0] != platform.id_parameter, p)
+    )
     query = "&".join(f"{name}={placeholder}" for name, placeholder in parameters if placeholder)
     path = reverse("participant:entry", args=[population.entry_key])
     return settings.PUBLIC_URL + path + (f"?{query}" if query else "")

@@ -157,7 +157,10 @@ def _prepare(cursor: CursorWrapper, sql: str, count: int) -> str:
     names = _prepared.setdefault(cursor.db.connection, {})
     if sql not in names:
         name = f"answering_{len(names)}"
-        cursor.execute(f"PREPARE {name} AS {sql % tuple(f'${n + 1}' for n in range(count))}")
+        numbered = sql % tuple(f"${n + 1}" for n in range(count))
+        # It sets the connection up, and is not among a request's queries.
+        with cursor.db.wrap_database_errors:
+            cursor.cursor.execute(f"PREPARE {name} AS {numbered}")
         names[sql] = name
     return f"EXECUTE {names[sql]} ({', '.join(['%s'] * count)})"
 

@@ -60,7 +60,9 @@ def show_study(request: Request, study: Study) -> HttpResponse:
         # Rounded down, so that nearly all never reads as all.
         "pairs_met": f"{int((study.design or {}).get('pairs_met', 0) * 1000) / 10:g}%",
         "result": result,
-        "curves": [draw_settling(*pair) for pair in result.settling.items()] if result else [],
+        "curves": [draw_settling(*pair) for pair in sorted(result.settling.items())]
+        if result
+        else [],
         "jobs": list(list_jobs(study)[:JOBS_SHOWN]),
         "follow_ups": list(Study.objects.filter(source__study=study)),
         "local_url": find_local_url(),

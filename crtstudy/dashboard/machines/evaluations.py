@@ -31,7 +31,9 @@ def list_models(request: Request, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "tab": "models",
-        "evaluations": [(e, e.matches.items()) for e in count_right(study.evaluations.all())],
+        "evaluations": [
+            (e, sorted(e.matches.items())) for e in count_right(study.evaluations.all())
+        ],
         "jobs": list(jobs[:5]),
         "default": DEFAULT_MODEL,
         "suggested": pretrained | dict(own.values_list("name", "origin")[:50]),

@@ -109,7 +109,7 @@ def test_a_pilot_has_no_dataset_and_every_one_of_its_pages_opens(client, team):
 def test_a_platform_starts_from_its_preset_and_takes_only_web_addresses(client, draft):
     send(client, draft, "recruiting/preset", preset="prolific")
     page = client.get(f"/studies/{draft.pk}/recruiting/")
-    assert "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID=" in page.context["entry_url"]
+    assert "?PROLIFIC_PID={{%PROLIFIC_PID%}}&SESSION_ID=" in page.context["entry_url"]
     form = {field.name: field.value() for field in page.context["form"]}
     refused = send(client, draft, "recruiting/", **form | {"full_url": "javascript:alert(1)"})
     assert "Study full: give a whole address" in read_text(refused)
