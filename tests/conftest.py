@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from analysis.report.figures.style import make_style
@@ -17,11 +15,6 @@ def pytest_runtest_setup(item):
 def pytest_addoption(parser):
     purpose = "run the tests of the database, but not the browser's, on a throwaway PostgreSQL"
     parser.addoption("--postgres", action="store_true", help=purpose)
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since many tests wait for a server or a browser."""
-    return min(os.cpu_count() + 1, 8)
 
 
 @pytest.hookimpl(trylast=True)

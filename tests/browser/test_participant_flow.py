@@ -72,6 +72,7 @@ class Keys:
         self.page.keyboard.press("ArrowDown")
 
     def sort(self):
+        expect(self.page.locator(".picture:focus")).to_have_count(1)
         for _ in range(self.page.locator(".tile").count()):
             self.page.keyboard.press("n")
 

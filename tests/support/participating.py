@@ -48,6 +48,7 @@ def drag(page, source, target):
     page.mouse.down()
     page.mouse.move(*find_centre(target), steps=3)
     page.mouse.up()
+    wait_until_still(page)
 
 
 def finish_board(page):

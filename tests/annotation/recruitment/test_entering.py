@@ -34,8 +34,8 @@ def population():
 def test_the_url_to_paste_holds_the_platforms_placeholders(population):
     address = f"http://127.0.0.1:8000/p/join/{population.entry_key}"
     queries = {
-        "prolific": "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}"
-        "&SESSION_ID={{%SESSION_ID%}}",
+        "prolific": "?PROLIFIC_PID={{%PROLIFIC_PID%}}&SESSION_ID={{%SESSION_ID%}}"
+        "&STUDY_ID={{%STUDY_ID%}}",
         "sona": "?id=%SURVEY_CODE%",
         "clickworker": "",
     }
