@@ -48,13 +48,16 @@ def compose_report(study: StudyFolder, findings: Findings) -> list[Part]:
         *(
             _make_part(name, list_sections(found))
             for name, found in findings.populations.items()
-            if not _is_everyone(found, findings.everyone)
+            if not _is_everyone(found, findings)
         ),
     ]
 
 
-def _is_everyone(found: PopulationFindings, everyone: PopulationFindings) -> bool:
+def _is_everyone(found: PopulationFindings, findings: Findings) -> bool:
     """Experts belong to no population, and a crowd without them would only repeat the whole."""
+    everyone = findings.everyone
+    if len(findings.populations) > 1:
+        return found is everyone
     experts = everyone.walks.groups.get(EXPERTS) if everyone.walks else None
     others = everyone.participants - found.participants
     return found is everyone or (experts is not None and others == experts.participants)
