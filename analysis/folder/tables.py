@@ -79,10 +79,12 @@ def _refuse_respelled(
     listed = set(tables[listing][column])
     for name, table in tables.items():
         used = table[column].drop_duplicates() if column in table else pd.Series()
+        if (unlisted := used[~used.isin(listed)]).empty:
+            continue
         # People need not be listed, so beside 007's own answers, 7 may be someone else.
         twins = listed - set(used) if column == "participant" else listed
         by_spelling = {_simplify_id(id): id for id in sorted(twins)}
-        for line, id in used[~used.isin(listed)].items():
+        for line, id in unlisted.items():
             if twin := by_spelling.get(_simplify_id(id)):
                 raise TableError(
                     f"{files[name].name}, line {line}: the {column} “{id}” is not in "
