@@ -8,6 +8,7 @@ from scipy import special
 
 from analysis.methods.dealing import count_batches
 from analysis.methods.errors import AnalysisError
+from analysis.methods.rounding import format_power
 
 # Algorithm 6 asks whether significantly more than this share of people gave one label.
 CONSENSUS_SHARE = 0.75
@@ -104,8 +105,7 @@ def size_study(
     observation_power = float(special.ndtr(success_effect * observations**0.5 - threshold))
 
     def describe(reached: float) -> str:
-        # Rounded down, or a near miss would read "0.80 rather than 0.8".
-        return f"a power of {math.floor(reached * 100) / 100:.2f} rather than {power:g}"
+        return f"a power of {format_power(reached)} rather than {power:g}"
 
     notes = []
     if category_power < power and (enough or used < categories):

@@ -127,7 +127,7 @@ def fetch_standing(participant: Participant, hidden: int) -> tuple[int, dict[int
 
 
 def fetch_sequences(participant: Participant, task_id: int, hidden: int) -> dict[int, int]:
-    """As `fetch_standing`, in half the time, where their task is known."""
+    """As `fetch_standing`, by a plainer query, where their task is known."""
     rows = _select(
         """SELECT item_id, sequence FROM recruitment_answer WHERE participant_id = %s AND id > %s
             AND (SELECT task_id FROM studies_item WHERE id = item_id) = %s""",

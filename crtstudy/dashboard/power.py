@@ -1,9 +1,9 @@
 """The design step's power curve, as coordinates for an inline SVG."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from analysis.methods.rounding import format_power
 from crtstudy.dashboard.curves import BOTTOM, LEFT, RIGHT, TOP
 
 if TYPE_CHECKING:
@@ -52,5 +52,4 @@ def draw_power(forecast: "Forecast", wanted: float) -> PowerChart:
 
 
 def _show(power: float | None) -> str:
-    # Rounded down, so that a near miss never reads as enough.
-    return "none" if power is None else f"{math.floor(power * 100) / 100:.2f}"
+    return "none" if power is None else format_power(power)

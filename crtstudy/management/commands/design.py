@@ -1,9 +1,9 @@
 import json
-import math
 from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
+from analysis.methods.rounding import format_power
 from annotation.studies.plans import Plan
 from crtstudy.management.base import ProductCommand
 
@@ -56,8 +56,7 @@ class Command(ProductCommand):
             ("Observations per image", sizing.observations, sizing.observation_power),
             ("Participants", sizing.participants, None),
         ):
-            # Rounded down, as in the dashboard, so that a near miss never reads as enough.
-            reached = f"   power {math.floor(power * 100) / 100:.2f}" if power else ""
+            reached = f"   power {format_power(power)}" if power else ""
             self.say(f"{title:<24}{number:>6}{reached}")
         for note in sizing.notes:
             self.say(f"\n{note}")
