@@ -3,6 +3,7 @@
 import tempfile
 import uuid
 from dataclasses import asdict, replace
+from datetime import datetime
 from pathlib import Path
 
 from django.core.files.base import ContentFile
@@ -14,10 +15,12 @@ from analysis.erasing import scrub_results
 from analysis.folder.exporting import list_pictures, write_study_tables
 from analysis.folder.reading import read_study_folder
 from analysis.methods.findings import PopulationFindings
+from analysis.methods.tables import StudyTables
 from analysis.methods.transform import is_unnamed
 from analysis.methods.walks import WalkFindings
 from analysis.models import Result
-from analysis.outputs import make_outputs
+from analysis.outputs import Outputs, make_outputs
+from annotation.datasets.packing import delete_folder
 from annotation.recruitment.models import read_pseudonym
 from annotation.studies.models import Label, LabelSet, Study
 from annotation.walks.label_sets import Verdict, publish_label_sets
@@ -36,54 +39,62 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "") -> None:
         folder, pictures=list_pictures(study, "file" if study.region_set else "thumbnail")
     )
     outputs = make_outputs(folder, attempt.report)
-    findings = outputs.findings
 
     attempt.report("Saving the result")
     place = f"results/{study.pk}/{uuid.uuid4().hex}"
     files = outputs.files | {Result.BODY: outputs.dashboard_body.encode()}
-    stored = [default_storage.save(f"{place}/{n}", ContentFile(data)) for n, data in files.items()]
+    try:
+        for name, content in files.items():
+            default_storage.save(f"{place}/{name}", ContentFile(content))
+        with attempt.finishing():
+            _publish(study, folder.tables, outputs, read_at, folder=place, author=author)
+    finally:
+        if not study.results.filter(folder=place).exists():
+            delete_folder(place)
+
+
+def _publish(
+    study: Study, tables: StudyTables, outputs: Outputs, read_at: datetime, **fields: str
+) -> None:
+    findings = outputs.findings
     apart = {
         n: found for n, found in findings.populations.items() if found is not findings.everyone
     }
-    listed = folder.tables.participants
+    listed = tables.participants
     counted = listed["status"] == "counted"
-    with attempt.finishing():
-        Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-        latest = study.results.aggregate(version=Max("version"), read_at=Max("read_at"))
-        # A job that began later has seen all that this one saw, and has already published.
-        if latest["read_at"] and latest["read_at"] > read_at:
-            for name in stored:
-                default_storage.delete(name)
-            return
-        result = Result.objects.create(
-            study=study,
-            version=(latest["version"] or 0) + 1,
-            folder=place,
-            files=sorted(outputs.files),
-            settings=asdict(findings.settings),
-            summary=outputs.summary,
-            settling={
-                name: asdict(found.clusters.settling)
-                for name, found in (apart or {"": findings.everyone}).items()
-                if found.clusters and found.clusters.settling
-            },
-            idle_edits={
-                name: [caveat for caveat in found.caveats if caveat.startswith("Edit ")]
-                for name, found in {"": findings.everyone, **apart}.items()
-            },
-            author=author,
-            last_edit=max(folder.tables.overrides["number"], default=0),
-            participants=findings.everyone.participants,
-            people=[read_pseudonym(who) for who in listed["participant"][counted]],
-            simulated=findings.inputs.simulated_participants > 0,
-            read_at=read_at,
-        )
-        for population, found in {"": findings.everyone, **apart}.items():
-            _publish_labels(result, population, found)
-        if findings.everyone.walks:
-            _publish_objects(result, findings.everyone.walks)
-        # Someone may have been erased since the answers were read.
-        scrub_results(study)
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    latest = study.results.aggregate(version=Max("version"), read_at=Max("read_at"))
+    # A job that began later has seen all that this one saw, and has already published.
+    if latest["read_at"] and latest["read_at"] > read_at:
+        return
+    result = Result.objects.create(
+        study=study,
+        version=(latest["version"] or 0) + 1,
+        files=sorted(outputs.files),
+        settings=asdict(findings.settings),
+        summary=outputs.summary,
+        settling={
+            name: asdict(found.clusters.settling)
+            for name, found in (apart or {"": findings.everyone}).items()
+            if found.clusters and found.clusters.settling
+        },
+        idle_edits={
+            name: [caveat for caveat in found.caveats if caveat.startswith("Edit ")]
+            for name, found in {"": findings.everyone, **apart}.items()
+        },
+        last_edit=max(tables.overrides["number"], default=0),
+        participants=findings.everyone.participants,
+        people=[read_pseudonym(who) for who in listed["participant"][counted]],
+        simulated=findings.inputs.simulated_participants > 0,
+        read_at=read_at,
+        **fields,
+    )
+    for population, found in {"": findings.everyone, **apart}.items():
+        _publish_labels(result, population, found)
+    if findings.everyone.walks:
+        _publish_objects(result, findings.everyone.walks)
+    # Someone may have been erased since the answers were read.
+    scrub_results(study)
 
 
 def _publish_objects(result: Result, walks: WalkFindings) -> None:

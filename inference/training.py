@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from annotation.datasets.models import Dataset
-from annotation.datasets.packing import read_stored
+from annotation.datasets.packing import delete_folder, read_stored
 from annotation.studies.models import LabelSet
 from inference.availability import ModelError, require_cnn_extra
 from inference.extending import extend_examples
@@ -68,16 +68,20 @@ def train_model(attempt: Attempt, saved_id: int) -> None:
     taught = teach(saved.name, _gather(saved, training, attempt.report), training, keeper)
     attempt.report("Saving the model")
     folder = f"{name_files(saved)}/{uuid.uuid4().hex}" if saved.keep_weights else ""
-    for name, content in taught.files.items() if folder else ():
-        default_storage.save(f"{folder}/{name}", ContentFile(content))
-    with attempt.finishing():
-        keeper.row.update(
-            folder=folder,
-            checkpoint="",
-            labels=taught.labels,
-            outcome=asdict(taught.outcome),
-            heat_maps=[asdict(drawn) for drawn in taught.heat_maps],
-        )
+    try:
+        for name, content in taught.files.items() if folder else ():
+            default_storage.save(f"{folder}/{name}", ContentFile(content))
+        with attempt.finishing():
+            keeper.row.update(
+                folder=folder,
+                checkpoint="",
+                labels=taught.labels,
+                outcome=asdict(taught.outcome),
+                heat_maps=[asdict(drawn) for drawn in taught.heat_maps],
+            )
+    finally:
+        if folder and not keeper.row.filter(folder=folder).exists():
+            delete_folder(folder)
     if saved.checkpoint:
         default_storage.delete(saved.checkpoint)
 

@@ -23,6 +23,7 @@ from inference.sources import Source
 from inference.training import JobKeeper, start_training
 from jobs.models import Job
 from jobs.queueing import cancel_job, retry_job
+from jobs.running import run_job
 from tests.support.jobs import run_jobs, run_next_job
 from tests.support.networks import MODEL, QUICK, TINY, list_swatches, make_transform, unpack_model
 from tests.support.regions import store_files
@@ -82,6 +83,16 @@ def test_intervals_and_tests_equal_scipys():
         binomtest(17, 20).proportion_ci(method="wilson")
     )
     assert compare_hits(first, second).p == pytest.approx(binomtest(1, 10).pvalue)
+
+
+@pytest.mark.django_db
+def test_a_training_cancelled_while_it_saves_leaves_no_weights(tmp_path, settings):
+    settings.MEDIA_ROOT = tmp_path
+    start_training(store_files(list_swatches()), TINY)
+    job = Job.objects.first()
+    run_job(job.pk, job.attempt, lambda step, *_: step == "Saving the model" and cancel_job(job))
+    assert Job.objects.first().state == "cancelled"
+    assert not list(tmp_path.rglob("*.safetensors"))
 
 
 @pytest.mark.django_db
