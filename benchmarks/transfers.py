@@ -105,11 +105,12 @@ def import_pictures(scratch: Path) -> int:
 
 
 def export_answers(scratch: Path) -> int:
-    from analysis.folder.exporting import write_study_zip
+    from analysis.folder.exporting import pack_study
+    from annotation.datasets.packing import stream_zip
     from annotation.studies.models import Study
 
     with (scratch / "study.zip").open("wb") as file:
-        write_study_zip(Study.objects.get(), file)
+        file.writelines(stream_zip(pack_study(Study.objects.get())))
     with zipfile.ZipFile(scratch / "study.zip") as archive:
         return sum(sum(1 for _ in archive.open(f"{task}.csv")) - 1 for task in TASKS)
 

@@ -6,14 +6,14 @@ from dataclasses import asdict
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from analysis.folder.exporting_imported import list_imported_tables
 from analysis.folder.exporting_walks import list_walk_tables
 from analysis.methods.layouts import FORMAT, LAYOUTS, UNKNOWN
-from annotation.datasets.packing import Member, name_picture, read_stored, stream_zip
+from annotation.datasets.packing import Member, name_picture, read_stored
 from annotation.recruitment.models import (
     Comment,
     Consent,
@@ -37,10 +37,6 @@ def write_study_tables(study: Study, folder: Path, *, platform_ids: bool = False
     for name, content in _pack_tables(study, platform_ids):
         with (folder / name).open("wb") as file:
             file.writelines(content)
-
-
-def write_study_zip(study: Study, target: IO[bytes]) -> None:
-    target.writelines(stream_zip(pack_study(study)))
 
 
 def pack_study(study: Study, *, platform_ids: bool = False) -> Iterator[Member]:

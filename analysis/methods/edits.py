@@ -77,9 +77,10 @@ def read_edits(rows: Iterable[Mapping[Any, Any]]) -> tuple[Edit, ...]:
     return tuple(e for e in edits if e.action != "undo" and str(e.number) not in undone)
 
 
-def find_cluster_count(edits: Sequence[Edit]) -> int | None:
-    counts = [edit.value for edit in edits if edit.action == "clusters"]
-    return int(counts[-1]) if counts and counts[-1] else None
+def find_cluster_count(edits: Sequence[Edit], default: int | None = None) -> int | None:
+    """None is automatic, which an edit can ask for too."""
+    counts = [int(edit.value or 0) or None for edit in edits if edit.action == "clusters"]
+    return counts[-1] if counts else default
 
 
 def apply_edits(

@@ -106,8 +106,8 @@ def summarise_questionnaire(
 ) -> tuple[QuestionSummary, ...]:
     """Summarise each question, in alphabetical order.
 
-    `populations` maps participants to populations; those that it lacks form one named "". The
-    kind of a question that `kinds` lacks is read from its answers.
+    `populations` maps participants to populations; those that it lacks form one named "", which
+    no test includes. The kind of a question that `kinds` lacks is read from its answers.
     """
     given = questionnaire.assign(answer=questionnaire["answer"].str.strip())
     given = given.loc[given["answer"] != "", ["question", "participant", "answer"]]
@@ -168,21 +168,23 @@ def _summarise_question(question: str, rows: pd.DataFrame, kind: Kind) -> Questi
         return summary
 
     table = pd.crosstab(rows["answer"], rows["population"])
+    tested = people.index != ""
     multiple = kind == "multiple" or len(rows) > summary.respondents
     options = tuple(
         OptionSummary(
             option,
             tuple(counts.tolist()),
             tuple((counts / people).tolist()),
-            _test_counts(np.array([counts, people - counts])) if multiple else None,
+            _test_counts(np.array([counts, people - counts])[:, tested]) if multiple else None,
         )
         for option, counts in table.iterrows()
     )
-    test = None if multiple else _test_counts(table.to_numpy())
+    counted = table.to_numpy()[:, tested]
+    test = None if multiple else _test_counts(counted[counted.any(axis=1)])
     tests = [option.test for option in options] if multiple else [test]
     caveats = []
-    if len(people) > 1 and None in tests:
-        caveats.append("An option that everyone chose leaves no difference to test.")
+    if tested.sum() > 1 and None in tests:
+        caveats.append("An option that all or none chose leaves no difference to test.")
     if any(found and found.small_counts for found in tests):
         caveats.append(
             f"Some expected counts are below {SMALL_EXPECTED_COUNT}, where the χ² test is rough."
@@ -213,15 +215,16 @@ def _summarise_numbers(question: str, rows: pd.DataFrame) -> QuestionSummary:
         caveats.append(f"Answers that are no number are left out: {len(rows) - len(numbers)}.")
     if any(len(sample) == 1 for sample in samples.values()):
         caveats.append("A population with one answer has no standard deviation.")
-    test = None
-    if len(samples) > 1 and any(sample.nunique() > 1 for sample in samples.values()):
-        statistic, p_value = stats.f_oneway(*samples.values())
-        freedom = len(samples) - 1, len(numbers) - len(samples)
+    test, tested = None, [sample for name, sample in samples.items() if name]
+    people = sum(map(len, tested))
+    if len(tested) > 1 and any(sample.nunique() > 1 for sample in tested):
+        statistic, p_value = stats.f_oneway(*tested)
+        freedom = len(tested) - 1, people - len(tested)
         if np.isfinite(statistic):
             # Rounding can leave the statistic of equal means just below zero, with no p-value.
             p_value = p_value if statistic > 0 else 1
             test = PopulationTest("anova", max(float(statistic), 0.0), freedom, float(p_value), 1)
-    if len(samples) > 1 and test is None:
+    if len(tested) > 1 and test is None:
         caveats.append("The answers don't vary within any population, so there is no ANOVA.")
     return QuestionSummary(
         question,
@@ -237,7 +240,7 @@ def _summarise_numbers(question: str, rows: pd.DataFrame) -> QuestionSummary:
             for name, sample in samples.items()
         ),
         test=test,
-        power=_measure_power(len(samples), len(numbers)),
+        power=_measure_power(len(tested), people),
         caveats=tuple(caveats),
     )
 

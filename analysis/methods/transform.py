@@ -1,5 +1,6 @@
 """From clusters and names to merges, separations and renames: Algorithms 4 and 5."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -99,7 +100,7 @@ def _name_after_categories(counts: Counter[str]) -> str:
 
 
 def is_unnamed(label: str) -> bool:
-    return label.rstrip("0123456789 ") in (UNKNOWN, UNNAMED)
+    return bool(re.fullmatch(rf"({UNKNOWN}|{UNNAMED})( \d+)?", label))
 
 
 def derive_transform(labels: pd.DataFrame, names: pd.DataFrame, method: Method) -> Transform:
@@ -122,7 +123,7 @@ def derive_transform(labels: pd.DataFrame, names: pd.DataFrame, method: Method) 
         into.setdefault(flow.label, []).append(flow)
         out_of.setdefault(flow.category, []).append(flow)
     main = [parts[0] for _, parts in sorted(out_of.items()) if parts[0].share > 0.5]
-    heirs = Counter(flow.label for flow in main)
+    heirs, typed = Counter(flow.label for flow in main), set(names["cleaned"])
     return Transform(
         merges=tuple(
             Merge(label, tuple(flow.category for flow in parts))
@@ -137,22 +138,24 @@ def derive_transform(labels: pd.DataFrame, names: pd.DataFrame, method: Method) 
         renames=tuple(
             Rename(flow.category, flow.label)
             for flow in main
-            if heirs[flow.label] == 1 and _is_new_name(flow, [f.category for f in into[flow.label]])
+            if heirs[flow.label] == 1
+            and _is_new_name(flow, [f.category for f in into[flow.label]], typed)
         ),
         categories=_describe_categories(labels, names, method),
         flows=tuple(flows),
     )
 
 
-def _is_new_name(flow: Flow, sources: list[str]) -> bool:
+def _is_new_name(flow: Flow, sources: list[str], typed: set[str]) -> bool:
     """Neither a respelling of the old name, nor a stand-in made of old names, nor no name."""
 
     def squeeze(name: str) -> str:
         return "".join(filter(str.isalnum, name.casefold()))
 
     first = flow.label.split(" + ")[0]
-    stand_in = (first in sources and first != flow.label) or (
-        first.rstrip("0123456789").removesuffix(" ") == flow.category
+    stand_in = flow.label not in typed and (
+        (first in sources and first != flow.label)
+        or first.rstrip("0123456789").removesuffix(" ") == flow.category
     )
     return not (is_unnamed(flow.label) or stand_in or squeeze(flow.label) == squeeze(flow.category))
 

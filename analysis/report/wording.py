@@ -44,7 +44,7 @@ def say_share(share: float, interval: Interval | None) -> str:
 
 
 def say_categories(count: int) -> str:
-    return "1 category" if count == 1 else f"{count:,} categories"
+    return count_of(count, "category")
 
 
 def say_people(count: int, simulated: bool = False) -> str:

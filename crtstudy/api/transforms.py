@@ -11,9 +11,10 @@ from rest_framework import mixins, serializers
 from accounts.access import fetch, list_visible
 from accounts.errors import UserError
 from accounts.models import User
+from analysis.editing import list_edits, record_edits
 from analysis.methods.edits import ACTIONS, MAX_LABEL_LENGTH
 from analysis.models import Override, Result
-from analysis.versions import find_stale, list_edits, record_edits
+from analysis.versions import find_stale
 from annotation.studies.models import Label, LabelSet, Study
 from crtstudy.api.fields import Body
 from crtstudy.api.freshness import VersionSerializer, mark_version

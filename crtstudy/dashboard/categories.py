@@ -5,14 +5,9 @@ from dataclasses import dataclass
 
 from django.http import HttpResponse
 
+from analysis.editing import find_label_set, list_current_labels, list_edits, record_edits
 from analysis.methods.edits import find_cluster_count
-from analysis.versions import (
-    assess_freshness,
-    find_label_set,
-    list_current_labels,
-    list_edits,
-    record_edits,
-)
+from analysis.versions import assess_freshness
 from annotation.datasets.models import Image
 from annotation.studies.models import Study
 from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
@@ -34,6 +29,7 @@ def show_categories(request: Request, study: Study) -> HttpResponse:
     population = read_text(request, "population")
     freshness = assess_freshness(study)
     standing = list_edits(study)
+    own = [edit for edit in standing if edit.population == population]
     context = {
         "study": study,
         "tab": "categories",
@@ -42,7 +38,7 @@ def show_categories(request: Request, study: Study) -> HttpResponse:
         "history": study.overrides.filter(population=population).exclude(action="name").reverse(),
         "idle": freshness.latest.idle_edits.get(population) if freshness.latest else (),
         "standing": {edit.number for edit in standing},
-        "clusters": find_cluster_count([e for e in standing if e.population == population]),
+        "clusters": find_cluster_count(own, study.analysis_settings.get("clusters")),
     }
     if label_set := find_label_set(study, population):
         labels = list_current_labels(label_set)

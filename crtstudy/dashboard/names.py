@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from django.http import HttpResponse
 
 from accounts.errors import UserError
+from analysis.editing import list_edits, record_edits
 from analysis.erasing import COUNT_COLUMNS, COUNTS
 from analysis.methods.layouts import CHANGES
 from analysis.models import Result
-from analysis.versions import assess_freshness, list_edits, record_edits
+from analysis.versions import assess_freshness
 from annotation.spreadsheets.reading import read_rows
 from annotation.studies.models import Study
 from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live

@@ -15,7 +15,8 @@ from accounts.errors import UserError
 from accounts.first import DEMO_USER
 from accounts.models import User
 from accounts.people import create_researcher
-from analysis.versions import find_label_set, start_analysis
+from analysis.editing import find_label_set
+from analysis.versions import start_analysis
 from annotation.datasets.importing import start_folder_import
 from annotation.datasets.models import Dataset
 from annotation.datasets.sources import list_folder

@@ -10,12 +10,12 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from accounts.errors import UserError
-from analysis.folder.exporting import list_tables, write_study_zip
+from analysis.editing import record_edits
+from analysis.folder.exporting import list_tables
 from analysis.folder.reading import open_study_folder, open_study_zip
 from analysis.folder.results import format_results
 from analysis.importing.starting import find_imported, start_study_import
 from analysis.methods.findings import analyse_tables
-from analysis.versions import record_edits
 from annotation.datasets.models import Dataset
 from annotation.lexicon import load_lexicon
 from annotation.recruitment.copying import copy_study
@@ -26,7 +26,12 @@ from inference.evaluating import start_evaluation
 from inference.training import start_training
 from tests.support.folders import answer_letters, sort_letters
 from tests.support.jobs import run_jobs, run_next_job
-from tests.support.researching import make_answered_study, make_researcher, read_text
+from tests.support.researching import (
+    make_answered_study,
+    make_researcher,
+    read_text,
+    write_study_zip,
+)
 from tests.support.shared import DATA, read_shared
 from tests.support.studies import picture_bytes
 from tests.support.walking import answer_walks, make_walk_study

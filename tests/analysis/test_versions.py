@@ -6,15 +6,8 @@ import pytest
 from django.core.management import call_command
 
 from accounts.errors import UserError
-from analysis.folder.exporting import write_study_zip
-from analysis.versions import (
-    assess_freshness,
-    find_label_set,
-    list_current_labels,
-    record_edits,
-    refresh_results,
-    start_analysis,
-)
+from analysis.editing import find_label_set, list_current_labels, record_edits
+from analysis.versions import assess_freshness, refresh_results, start_analysis
 from annotation.recruitment.models import Answer
 from annotation.studies.follow_ups import create_preference_study, size_preference_study
 from annotation.studies.lifecycle import change_state
@@ -22,6 +15,7 @@ from annotation.studies.models import Study
 from crtstudy.demo.crowd import simulate_crowd
 from jobs.models import Job
 from jobs.queueing import cancel_job
+from jobs.running import run_job
 from tests.support.jobs import run_jobs
 from tests.support.researching import (
     WORDS,
@@ -29,6 +23,7 @@ from tests.support.researching import (
     make_answered_study,
     make_draft,
     make_researcher,
+    write_study_zip,
 )
 
 pytestmark = pytest.mark.django_db
@@ -154,6 +149,14 @@ def test_a_cancelled_analysis_does_not_start_again_by_itself(team):
     cancel_job(start_analysis(make_answered_study(team, people=8)))
     refresh_results()
     assert Job.objects.get(kind="analyse_study").state == "cancelled"
+
+
+def test_an_analysis_cancelled_while_it_saves_leaves_no_files(team, tmp_path, settings):
+    settings.MEDIA_ROOT = tmp_path
+    job = start_analysis(study := make_answered_study(team))
+    run_job(job.pk, job.attempt, lambda step, *_: step.startswith("Saving") and cancel_job(job))
+    assert not study.results.exists()
+    assert not list((tmp_path / "results" / str(study.pk)).iterdir())
 
 
 def test_a_follow_up_asks_about_the_images_whose_label_changed(team):

@@ -130,6 +130,14 @@ def test_an_option_overrules_study_json(folder, tmp_path):
     assert (settings["seed"], settings["clusters"]) == (3, 2)
 
 
+def test_the_option_overrules_an_edit_of_the_number_of_clusters(folder, tmp_path):
+    (folder / "overrides.csv").write_text("number,action,subject,value\n1,clusters,,3\n")
+    assert analyze(folder, tmp_path / "a").read("labels.csv")["label"].nunique() == 3
+    found = analyze(folder, tmp_path / "b", "--clusters", "2")
+    assert found.read("labels.csv")["label"].nunique() == 2
+    assert "Set the number of clusters" not in found.text
+
+
 def test_a_zip_gives_what_its_folder_gives(folder, tmp_path):
     archive = shutil.make_archive(tmp_path / "export", "zip", tmp_path, "study")
     assert analyze(archive, tmp_path / "a").page == analyze(folder, tmp_path / "b").page

@@ -5,7 +5,7 @@ import pytest
 from accounts.errors import UserError
 from accounts.models import User
 from accounts.people import create_researcher
-from analysis.versions import record_edits
+from analysis.editing import record_edits
 from annotation.datasets.naming import name_category
 from tests.support.studies import make_running_study
 

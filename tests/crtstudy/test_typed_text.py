@@ -11,7 +11,8 @@ from django.db.models import Value
 from django.db.models.functions import Concat
 
 from accounts.tokens import create_token
-from analysis.versions import record_edits, start_analysis
+from analysis.editing import record_edits
+from analysis.versions import start_analysis
 from annotation.hierarchy.models import Hierarchy, HierarchyVersion
 from annotation.recruitment.comments import add_comment
 from annotation.recruitment.configuring import set_questions, set_texts

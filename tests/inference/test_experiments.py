@@ -10,7 +10,8 @@ from django.core.management import CommandError, call_command
 
 from accounts.errors import UserError
 from analysis.deleting import list_obstacles
-from analysis.versions import find_label_set, start_analysis
+from analysis.editing import find_label_set
+from analysis.versions import start_analysis
 from inference.ablation import compare_seeds, start_ablation
 from inference.gathering import gather_label_set
 from inference.keeping import cancel_experiment, delete_experiment, resume_experiment

@@ -4,7 +4,9 @@ import re
 
 from accounts.access import find_own_team
 from accounts.people import create_researcher
+from analysis.folder.exporting import pack_study
 from analysis.versions import start_analysis
+from annotation.datasets.packing import stream_zip
 from annotation.studies.lifecycle import change_state, create_study, start_design
 from annotation.studies.models import Study
 from annotation.studies.plans import Plan
@@ -55,3 +57,7 @@ def make_analysed_study(team, **options):
 def read_text(response):
     """What a page says, without its markup."""
     return " ".join(re.sub(r"<[^>]*>", " ", response.text).split())
+
+
+def write_study_zip(study, target):
+    target.writelines(stream_zip(pack_study(study)))

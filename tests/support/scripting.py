@@ -8,7 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from accounts.tokens import create_token
-from analysis.versions import record_edits, start_analysis
+from analysis.editing import record_edits
+from analysis.versions import start_analysis
 from annotation.datasets.models import SkippedFile
 from annotation.hierarchy.instruments import create_example
 from annotation.hierarchy.pictures import attach_examples

@@ -8,7 +8,8 @@ from urllib.parse import parse_qs, urljoin, urlsplit
 from django.urls import resolve
 
 from accounts.events import record_event
-from analysis.versions import find_label_set, start_analysis
+from analysis.editing import find_label_set
+from analysis.versions import start_analysis
 from annotation.recruitment.defaults import create_follow_up
 from annotation.recruitment.pilots import create_pilot_study
 from annotation.regions.studies import create_localisation_study

@@ -25,6 +25,7 @@ class Fit:
     curve: np.ndarray
     merges: Merges | None
     caveats: tuple[str, ...]
+    has_elbow: bool = False
 
 
 def check_request(method: Method, clusters: int | None, images: int) -> None:
@@ -104,9 +105,8 @@ def fit_table(table: np.ndarray, clusters: int | None, seed: int) -> Fit:
         caveats.append(
             f"k-modes could tell apart only {found} of the {clusters} clusters asked for."
         )
-    return Fit(
-        partition, found if clusters is None else automatic, costs.to_numpy(), None, tuple(caveats)
-    )
+    automatic = found if clusters is None else automatic
+    return Fit(partition, automatic, costs.to_numpy(), None, tuple(caveats), elbow is not None)
 
 
 def describe_fit(
@@ -134,4 +134,5 @@ def describe_fit(
         participants=participants,
         seed=seed,
         caveats=(*caveats, *fit.caveats),
+        has_elbow=fit.has_elbow,
     )

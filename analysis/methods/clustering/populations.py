@@ -52,7 +52,7 @@ def compare_partitions(
     shuffled mix is torn between the two, and its halves often disagree as much as the real ones.
     So the statistic is the larger of two standard scores, for low agreement and high advantage.
     For `paper` both populations get one number of clusters, by default the elbow of the two pooled.
-    There are always enough permutations for p to reach 0.05 after correcting for `comparisons`.
+    There are always enough permutations for p to fall below 0.05, corrected for `comparisons`.
     """
     placed = [grouping[is_placed(grouping)] for grouping in (grouping_a, grouping_b)]
     pooled = pd.concat(
@@ -71,7 +71,7 @@ def compare_partitions(
     )
     clusters = min(clusters, len(shared)) if clusters else clusters
     resampler = make_resampler(sortings, method, clusters, seed, relabel)
-    permutations = 20 * max(resampler.afford(20, 100, budgets=3) // 20, comparisons) - 1
+    permutations = 20 * max(resampler.afford(20, 100, budgets=3) // 20, comparisons + 1) - 1
 
     rng = np.random.default_rng(seed)
     strata = _stratify(sortings.slots, in_first)

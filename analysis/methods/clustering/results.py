@@ -25,9 +25,9 @@ class Clustering:
     """`assignment` maps each image to its cluster, numbered from 1 with the largest first.
 
     `curve` is indexed by the number of clusters. It holds the k-modes cost for `paper` and the
-    mean adjusted Rand index with people's sortings for `robust`. `automatic_count` is its elbow,
-    or its peak among the merges that don't rest on one person. `pairs_seen` is the share of pairs
-    of images that somebody saw together.
+    mean adjusted Rand index with people's sortings for `robust`. `automatic_count` is the cost's
+    elbow, or its lowest point where it has none; or the index's peak among the merges that don't
+    rest on one person. `pairs_seen` is the share of pairs of images that somebody saw together.
     """
 
     assignment: pd.Series
@@ -40,6 +40,7 @@ class Clustering:
     participants: int
     seed: int
     caveats: tuple[str, ...]
+    has_elbow: bool = False
 
 
 def number_clusters(images: np.ndarray, partition: np.ndarray) -> pd.Series:

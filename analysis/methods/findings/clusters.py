@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 from analysis.methods.cluster_names import name_clusters
 from analysis.methods.clustering import (
@@ -13,6 +12,7 @@ from analysis.methods.clustering import (
     trace_settling,
     validate_clusters,
 )
+from analysis.methods.clustering.agreement import score_partitions
 from analysis.methods.errors import AnalysisError
 from analysis.methods.findings.results import ClusterFindings, NamesCheck
 from analysis.methods.settings import Settings
@@ -77,5 +77,5 @@ def _check_by_names(
     if relabel is None or len(shared) < 3:
         return None
     joined = relabel(clusters, names["participant"].unique())
-    agreement = adjusted_rand_score(joined[shared], by_names.assignment[shared])
-    return NamesCheck(by_names.count, float(agreement))
+    agreement = score_partitions(joined[shared].to_numpy(), by_names.assignment[shared].to_numpy())
+    return NamesCheck(by_names.count, agreement or 0.0)

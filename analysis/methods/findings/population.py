@@ -51,7 +51,7 @@ def analyse_population(
         caveats += walks.caveats if walks else ()
 
     report("Clustering")
-    count = settings.clusters or find_cluster_count(edits)
+    count = find_cluster_count(edits, settings.clusters)
     clusters = examine_clusters(tables.grouping, names, settings, count)
     labels = transform = None
     if clusters:

@@ -1,10 +1,10 @@
 """The analysis of a whole study: everyone pooled, each population, and their differences."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations, islice
+from itertools import combinations
 
 import pandas as pd
 from statsmodels.stats.multitest import multipletests
@@ -12,6 +12,7 @@ from statsmodels.stats.multitest import multipletests
 from analysis.methods.clustering import compare_partitions
 from analysis.methods.edits import Edit, read_edits
 from analysis.methods.errors import AnalysisError
+from analysis.methods.findings.caveats import explain_doubts, explain_people
 from analysis.methods.findings.clusters import join_equal_names
 from analysis.methods.findings.distances import Lexicon, make_distance
 from analysis.methods.findings.people import ANSWER_TABLES, has_role, keep_people, list_people
@@ -22,7 +23,6 @@ from analysis.methods.layouts import MAX_POPULATIONS
 from analysis.methods.names import clean_names, is_english
 from analysis.methods.questionnaire import summarise_questionnaire
 from analysis.methods.scoring import rank_fit
-from analysis.methods.scoring.wording import count_of
 from analysis.methods.settings import Settings
 from analysis.methods.tables import LAYOUTS, StudyTables
 
@@ -58,8 +58,8 @@ def analyse_tables(
         analyse_walks=make_walk_analysis(tables, counted, settings, clean, load_lexicon),
     )
     caveats = [
-        *_explain_people(people, members, settings, named=len(tables.naming) > 0),
-        *_explain_doubts(tables, edits, members),
+        *explain_people(people, members, settings, named=len(tables.naming) > 0),
+        *explain_doubts(tables, edits, members),
     ]
 
     # Where one population is everybody, its findings are the pooled ones.
@@ -199,49 +199,3 @@ def _describe_inputs(tables: StudyTables, people: pd.DataFrame) -> Inputs:
         simulated_participants=int((counted & has_role(people, "simulated")).sum()),
         left_out={s: int(n) for s, n in people["status"][~counted].value_counts().items()},
     )
-
-
-def _explain_doubts(
-    tables: StudyTables, edits: Sequence[Edit], members: Mapping[str, pd.Index]
-) -> Iterator[str]:
-    for edit in edits:
-        if edit.action != "name" and edit.population not in ("", *members):
-            yield f"Edit {edit.number} has no effect: there is no population “{edit.population}”."
-    for one, other in _find_case_twins(set(tables.images["category"])):
-        yield f"“{one}” and “{other}” differ only in case, but count as two categories."
-    answers = [table for name in ANSWER_TABLES if "image" in (table := getattr(tables, name))]
-    answered = set().union(*(table["image"].unique() for table in answers))
-    for one, other in islice(_find_case_twins(answered), 1):
-        yield f"Ids that differ only in case, such as “{one}” and “{other}”, count as two images."
-    listed = set(tables.images["image"][tables.images["category"] != ""])
-    if listed and (unlisted := answered - listed):
-        yield (
-            f"images.csv gives no category for {count_of(len(unlisted), 'image')} with answers, "
-            f"such as “{min(unlisted)}”. No accuracy includes them."
-        )
-
-
-def _find_case_twins(names: set[str]) -> Iterator[tuple[str, str]]:
-    spellings: dict[str, str] = {}
-    for name in sorted(names):
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            yield other, name
-
-
-def _explain_people(
-    people: pd.DataFrame, members: Mapping[str, pd.Index], settings: Settings, *, named: bool
-) -> Iterator[str]:
-    for status, count in sorted(people["status"].value_counts().items()):
-        if status != "counted":
-            words = status.replace("_", " ")
-            yield f"Left out: {count_of(count, 'participant')} with the status “{words}”."
-    lay = people[(people["status"] == "counted") & ~has_role(people, "expert")]
-    homeless = int((lay["population"] == "").sum())
-    if members and homeless:
-        yield f"In the pooled results only: {count_of(homeless, 'participant')} with no population."
-    if not named:
-        return
-    if len({settings.find_language(name) for name in members}) > 1:
-        yield "The populations answered in different languages, so the pooled names mix them."
-    if not all(is_english(settings.find_language(name)) for name in members or [""]):
-        yield "Where people answered in another language, a rename may be just a translation."

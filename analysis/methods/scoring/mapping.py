@@ -8,6 +8,7 @@ from scipy import sparse
 
 from analysis.methods.scoring.answers import NON_ANSWERS, OUTSIDE, Answers
 from analysis.methods.tables import UNKNOWN, Method
+from analysis.methods.transform import is_unnamed
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def map_labels(answers: Answers, labels: pd.DataFrame, method: Method) -> LabelM
         shape=(len(answers.categories), len(names)),
     )
     sizes = counts.sum(axis=1)
-    named = ~np.asarray(names.str.fullmatch(rf"{UNKNOWN}|unnamed( \d+)?"), dtype=bool)
+    named = np.array([not is_unnamed(name) for name in names], dtype=bool)
     main = find_row_leaders(counts.multiply(1 + named * 1e-9))
     main[sizes == 0] = len(names) + NON_ANSWERS.index(OUTSIDE)
     main = np.concatenate([main, len(names) + np.arange(len(NON_ANSWERS))])

@@ -20,7 +20,8 @@ def draw_curve(clustering: Clustering) -> Figure:
     reach = max(25, 3 * max(clustering.count, clustering.automatic_count))
     curve = clustering.curve if paper else clustering.curve.loc[:reach]
     axes.plot(curve.index, curve, color=ACCENT, marker="o" if len(curve) < 60 else "", ms=3.5)
-    found = f"{'Elbow' if paper else 'Best'}: {clustering.automatic_count}"
+    point = "Elbow" if clustering.has_elbow else "Lowest" if paper else "Best"
+    found = f"{point}: {clustering.automatic_count}"
     axes.axvline(clustering.automatic_count, color=SOFT, ls="--", lw=1, label=found)
     if clustering.count != clustering.automatic_count:
         axes.axvline(clustering.count, color=WARM, lw=1.4, label=f"Chosen: {clustering.count}")

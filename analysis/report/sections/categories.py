@@ -49,8 +49,8 @@ def show_categories(found: PopulationFindings, *, pictured: bool) -> Iterator[Bl
     if found.edits:
         yield Table(
             "edits",
-            "Edits by the researchers, in order. They change the categories and the scores, but "
-            "not the checks on the clusters.",
+            "Edits by the researchers, in order. Moves and renames change the categories and the "
+            "scores, but not the checks on the clusters.",
             {"Edit": "count", "Change": "text", "By": "text", "When (UTC)": "text"},
             [
                 (edit.number, edit.description, edit.author, edit.time[:16].replace("T", " "))
@@ -70,7 +70,7 @@ def _show_category(
         )
         lines.append(f"{count_of(category.images, 'image')}, from {say_list(sources, 10)}.")
     if category.names:
-        tie = " The first two are tied." if category.tied else ""
+        tie = " The first is tied with another answer." if category.tied else ""
         lines.append(f"People typed: {', '.join(map(_say_name, category.names))}.{tie}")
     # One of each old category in turn, so that a short gallery still shows the whole merge.
     turns = members.groupby("category").cumcount().sort_values(kind="stable")

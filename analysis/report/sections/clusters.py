@@ -34,7 +34,8 @@ def show_clusters(found: PopulationFindings) -> Iterator[Block]:
     paper = clustering.method == "paper"
     how = "was chosen by the researcher"
     if clustering.count == clustering.automatic_count:
-        how = "is the elbow of the cost curve" if paper else "agrees best with people's answers"
+        place = "elbow" if clustering.has_elbow else "lowest point"
+        how = f"is the {place} of the cost curve" if paper else "agrees best with people's answers"
     told = f"There are {count_of(clustering.count, 'cluster')}, a number that {how}."
     if clusters.source == "grouping":
         seen = format_share(clustering.pairs_seen, 0)

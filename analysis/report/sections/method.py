@@ -87,7 +87,7 @@ def _tell_clusters(found: PopulationFindings, findings: Findings) -> Iterator[st
     source = "sortings" if found.clusters.source == "grouping" else "names"
     if clustering.method == "paper":
         how = f"k-modes with Cao's initialisation on the {source}"
-        count = "the elbow of the cost curve"
+        count = f"the {'elbow' if clustering.has_elbow else 'lowest point'} of the cost curve"
     else:
         how = f"agglomerative clustering on the rate at which the {source} put images together"
         count = f"the cut that agreed best with the participants' own {source}"
@@ -97,7 +97,9 @@ def _tell_clusters(found: PopulationFindings, findings: Findings) -> Iterator[st
     if source == "sortings":
         yield f"{format_share(clustering.pairs_seen, 0)} of the pairs of images were seen together."
     if len(findings.names):
-        pooled = ", true synonyms counted together" if clustering.method == "robust" else ""
+        spellings = findings.names.groupby("meaning")["cleaned"].nunique()
+        joined = clustering.method == "robust" and (spellings > 1).any()
+        pooled = ", true synonyms counted together" if joined else ""
         yield f"Each cluster took its most frequent name{pooled}, and equal names were joined."
     edited = f", after {count_of(len(found.edits), 'edit')} by us" if found.edits else ""
     yield f"This gave {say_categories(len(found.transform.categories))}{edited}."

@@ -40,7 +40,8 @@ def compare_populations(findings: Findings) -> Iterator[Block]:
             ],
             "Participants are shuffled between the two populations. The test asks whether the "
             "real ones agree less, or fit their own categories better, than the shuffled ones. It "
-            "compares which images go together, before any edits, and not what they are called.",
+            "compares which images go together, and not what they are called. It ignores moves, "
+            "renames and edits to the number of clusters.",
         )
         caveats = (c for found in findings.comparisons for c in found.difference.caveats)
         yield Caveats(list(dict.fromkeys(caveats)))

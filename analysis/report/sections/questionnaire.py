@@ -5,6 +5,7 @@ from functools import partial
 
 from analysis.methods.findings import Findings
 from analysis.methods.questionnaire import LARGE_EFFECT, PopulationTest, QuestionSummary
+from analysis.methods.rounding import format_power
 from analysis.methods.scoring.wording import count_of
 from analysis.report.blocks import Block, Caveats, ColumnKind, Figure, Table, Text
 from analysis.report.figures.opinions import draw_options
@@ -61,7 +62,7 @@ def _say_test(summary: QuestionSummary) -> str:
     if summary.power is not None:
         between = "the populations" if summary.kind == "number" else "the groups that answers form"
         told.append(
-            f"An ANOVA between {between} has a power of {format_number(summary.power)} for a "
+            f"An ANOVA between {between} has a power of {format_power(summary.power)} for a "
             f"large effect (f = {LARGE_EFFECT})."
         )
     return " ".join(told)

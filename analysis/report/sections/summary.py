@@ -33,11 +33,12 @@ def summarise(
     found: PopulationFindings, findings: Findings, unmatched: Mapping[str, Sequence[str]]
 ) -> Iterator[Block]:
     pooled = found is findings.everyone
+    simulated = findings.inputs.simulated_participants >= findings.everyone.participants
     yield Points(
         [
             *(_tell_populations(findings) if pooled else ()),
             *tell_walks(found, findings),
-            *_tell_transform(found, findings.inputs.simulated_participants >= found.participants),
+            *_tell_transform(found, simulated),
             *_tell_people(found),
             *(
                 _tell_model(model, card, unmatched.get(model, ()))

@@ -8,7 +8,8 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
 from accounts.errors import UserError
-from analysis.versions import assess_freshness, count_lost, find_label_set, list_edits, record_edits
+from analysis.editing import find_label_set, list_edits, record_edits
+from analysis.versions import assess_freshness, count_lost
 from annotation.hierarchy.tree import DISCHARGED
 from annotation.studies.models import Label, LabelSet, Study
 from annotation.studies.slots import Unit

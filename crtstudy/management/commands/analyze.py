@@ -41,6 +41,9 @@ class Command(ProductCommand):
         self.say_step("Reading the tables")
         with open_study_folder(folder) as study:
             study = replace(study, settings=replace(study.settings, **given))
+            if "clusters" in given:
+                others = study.tables.overrides.query("action != 'clusters'")
+                study = replace(study, tables=replace(study.tables, overrides=others))
             out.mkdir(parents=True, exist_ok=True)
             outputs = make_outputs(study, self.say_step)
         write_files(outputs.files, out)

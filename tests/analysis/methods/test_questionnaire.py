@@ -39,6 +39,25 @@ def test_an_impossible_anova_is_refused(options):
         size_anova(**{"groups": 4} | options)
 
 
+@pytest.mark.parametrize(
+    ("east", "west", "others"),
+    [
+        ([21, 22, 23], [24, 25, 26], [80, 90]),
+        ("aaab", "abbb", "cccc"),
+        ([["a", "b"], ["a"]], [["b"], ["b"]], [["a"], ["a"]]),
+    ],
+)
+def test_people_without_a_population_are_shown_but_in_no_test(east, west, others):
+    def read_tests(summary):
+        return [summary.test, *(option.test for option in summary.options[:2])]
+
+    (alone,) = summarise(q={"east": east, "west": west})
+    (joined,) = summarise(q={"east": east, "west": west, "": others})
+    assert joined.respondents == alone.respondents + len(others)
+    assert any(read_tests(alone))
+    assert read_tests(joined) == read_tests(alone)
+
+
 def test_numbers_get_means_and_an_anova():
     (age,) = summarise(age={"east": [21, 22, 23], "west": [24, 25, 26]})
     assert [(p.mean, p.standard_deviation) for p in age.populations] == [(22, 1), (25, 1)]

@@ -44,3 +44,8 @@ def test_without_names_a_cluster_is_called_after_its_categories_and_is_no_rename
 
 def test_another_spelling_is_no_rename():
     assert derive([("Hot_Dog", 1, "hot dog")])[1].renames == ()
+
+
+def test_a_typed_name_that_adds_a_number_is_a_rename():
+    _, transform = derive([("boeing", 1, "boeing 747"), ("cat", 2, "cat")])
+    assert [(r.category, r.label) for r in transform.renames] == [("boeing", "boeing 747")]

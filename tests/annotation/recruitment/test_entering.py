@@ -9,7 +9,6 @@ from django.core import serializers
 from django.test import Client
 
 from accounts.models import Try
-from analysis.folder.exporting import write_study_zip
 from annotation.recruitment.configuring import set_platform, set_texts
 from annotation.recruitment.decisions import erase_participant
 from annotation.recruitment.links import build_entry_url, build_preview_url
@@ -19,6 +18,7 @@ from annotation.recruitment.progress import measure_progress
 from annotation.recruitment.records import list_records
 from annotation.studies.models import LabelSet, Study
 from annotation.studies.slots import read_batches, write_batches
+from tests.support.researching import write_study_zip
 from tests.support.studies import launch, make_draft, make_running_study
 from tests.support.visiting import Visitor, locate_entry, make_answer
 

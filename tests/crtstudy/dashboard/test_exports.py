@@ -10,9 +10,9 @@ from PIL import Image as Picture
 from torchvision.datasets import ImageFolder
 
 from accounts.models import Event
+from analysis.editing import record_edits
 from analysis.erasing import erase_everywhere
 from analysis.folder.reading import open_study_folder
-from analysis.versions import record_edits
 from annotation.recruitment.models import Answer
 from tests.support.jobs import run_jobs
 from tests.support.researching import make_analysed_study, make_answered_study

@@ -2,7 +2,8 @@
 
 import pytest
 
-from analysis.versions import find_label_set, start_analysis
+from analysis.editing import find_label_set
+from analysis.versions import start_analysis
 from annotation.hierarchy.instruments import create_example
 from annotation.recruitment.configuring import Options, read_options, set_options, set_tasks
 from annotation.recruitment.costs import Assumptions, estimate_cost, estimate_study

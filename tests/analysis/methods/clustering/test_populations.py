@@ -26,7 +26,7 @@ def test_populations_with_opposite_sortings_differ(method):
 
 def test_many_comparisons_get_enough_permutations_to_survive_their_correction():
     first, second = make_grouping(*["ab cd"] * 10), make_grouping(*["ac bd"] * 10)
-    assert compare(first, second, comparisons=10).p_value * 10 == pytest.approx(0.05)
+    assert compare(first, second, comparisons=10).p_value * 10 == pytest.approx(10 / 220)
 
 
 def test_identical_populations_do_not_differ():
@@ -36,7 +36,7 @@ def test_identical_populations_do_not_differ():
 
 
 def test_only_simulated_populations_that_group_differently_are_told_apart():
-    assert compare(simulate(0.2, 0), simulate(0.8, 1)).p_value <= 0.05
+    assert compare(simulate(0.2, 0), simulate(0.8, 1)).p_value < 0.05
     assert compare(simulate(0.2, 0), simulate(0.2, 1)).p_value > 0.05
 
 

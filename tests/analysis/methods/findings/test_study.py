@@ -51,7 +51,7 @@ def test_a_categorys_shares_sum_to_one(seed):
     assert list(totals.values()) == pytest.approx([1] * 6)
 
 
-def edit(*rows, participants=()):
+def edit(*rows, participants=(), **settings):
     tables = StudyTables(
         images=make_table("images", [(i, c, "") for i, c in zip("abcdef", "xxyyzz", strict=True)]),
         participants=make_table("participants", [(*p, "", "") for p in participants]),
@@ -61,7 +61,7 @@ def edit(*rows, participants=()):
             "overrides", [(n, *row, "", "", "", "")[:7] for n, row in enumerate(rows, 1)]
         ),
     )
-    return analyse(tables)
+    return analyse(tables, **settings)
 
 
 def read_labels(found):
@@ -82,6 +82,12 @@ def read_labels(found):
 )
 def test_edits_are_replayed_in_order(edits, labels):
     assert read_labels(edit(*edits).everyone) == labels
+
+
+@pytest.mark.parametrize(("edits", "count"), [([], 1), (["3"], 3), ([""], 2)])
+def test_an_edit_overrules_the_number_of_clusters_in_the_settings(edits, count):
+    findings = edit(*(("clusters", "", value) for value in edits), clusters=1)
+    assert findings.everyone.clusters.clustering.count == count
 
 
 def test_an_edit_changes_the_transform():
