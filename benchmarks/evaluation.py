@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
@@ -40,7 +41,8 @@ def run_ours(network: "Network", exact: bool, paths: Sequence[Path]) -> list[int
     from inference.sources import Source
 
     batches = network.classify([Source(p.name, p.read_bytes) for p in paths], exact=exact)
-    return [top for batch in batches for top in batch.values.argmax(1).tolist()]
+    tops = [zip(batch.indices, batch.values.argmax(1).tolist(), strict=True) for batch in batches]
+    return [top for _, top in sorted(chain(*tops))]
 
 
 def prepare_ready_run(network: "Network", paths: Sequence[Path]) -> Callable[[], list[int]]:

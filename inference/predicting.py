@@ -80,4 +80,4 @@ def guess_categories(
             probabilities = {names[i]: float(sums[i]) for i in likeliest}
             guesses.append(Guess(index, category, top.names[0], top.concept, probabilities))
         tick(len(guesses) + len(problems))
-    return guesses, problems
+    return sorted(guesses, key=lambda guess: guess.index), problems

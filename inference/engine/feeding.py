@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import torch
@@ -42,7 +43,6 @@ def feed(
     """One batch for each group of indices, in order. Only a few are in memory at a time."""
     decoders = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1))
     packer = ThreadPoolExecutor(1)
-    pending: deque[Future[Batch]] = deque()
 
     def collect(loading: dict[int, Future[torch.Tensor]]) -> Batch:
         loaded, problems = {}, {}
@@ -54,15 +54,19 @@ def feed(
         return Batch(list(loaded), pack(list(loaded.values())) if loaded else None, problems)
 
     try:
-        for group in groups:
-            pending.append(packer.submit(collect, {i: decoders.submit(load, i) for i in group}))
-            if len(pending) > BATCHES_AHEAD:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from keep_ahead(
+            packer.submit(collect, {i: decoders.submit(load, i) for i in group}) for group in groups
+        )
     finally:
         decoders.shutdown(cancel_futures=True)
         packer.shutdown(cancel_futures=True)
+
+
+def keep_ahead(starting: Iterator[Future[Batch]]) -> Iterator[Batch]:
+    pending = deque(islice(starting, BATCHES_AHEAD))
+    while pending:
+        pending.extend(islice(starting, 1))
+        yield pending.popleft().result()
 
 
 def stack_for(device: torch.device, pictures: list[torch.Tensor]) -> torch.Tensor:

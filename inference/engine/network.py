@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
+import numpy as np
 import timm
 import torch
 from torch import Tensor
@@ -24,7 +25,7 @@ from inference.matching import ModelClass
 from inference.sources import Source
 
 # A CPU is quickest while a batch fits its caches.
-BATCH_SIZES = {"cpu": 8, "mps": 32, "cuda": 64}
+BATCH_SIZES = {"cpu": 8, "mps": 32, "cuda": 256}
 RACE_PICTURES = 256
 # Between the logits of the two leading classes. Rounding could decide a closer race.
 CLOSE_CALL = 0.2
@@ -72,7 +73,7 @@ class Network:
         try:
             with torch.inference_mode():
                 blank = torch.zeros(1, *self.preprocessing["input_size"], dtype=torch.uint8)
-                self.find_probabilities(blank, exact=True)
+                self._answer_exactly(blank)
         except (RuntimeError, AssertionError, ValueError) as error:
             raise ModelError(f"{self.name} can't run as configured: {str(error)[:200]}") from None
 
@@ -82,10 +83,26 @@ class Network:
         return scaled.sub_(self._mean).div_(self._std)
 
     def classify(self, sources: Sequence[Source], *, exact: bool = False) -> Iterator[Batch]:
-        """The probability of each class, as arrays with one row for each readable picture."""
-        compute = partial(self.find_probabilities, exact=exact)
-        decoder = decode_on_host if exact else self._choose_decoder(sources, compute)
-        return self._run(compute, decoder, sources)
+        """The probability of each class, as arrays with one row for each readable picture.
+
+        Only exact answers come in the order of `sources`.
+        """
+        if exact:
+            return self._run(self._answer_exactly, decode_on_host, sources)
+        return self._classify_quickly(sources)
+
+    def _classify_quickly(self, sources: Sequence[Source]) -> Iterator[Batch]:
+        """Close calls wait until the end, since a few at a time would leave the device idle."""
+        close: list[int] = []
+        for batch in self._run(self._answer_quickly, self._choose_decoder(sources), sources):
+            if batch.indices:
+                indices, clear = np.array(batch.indices), ~np.isnan(batch.values[:, 0])
+                close += indices[~clear].tolist()
+                batch = replace(batch, indices=indices[clear].tolist(), values=batch.values[clear])
+            yield batch
+        for batch in self.classify([sources[index] for index in close], exact=True):
+            problems = {close[place]: why for place, why in batch.problems.items()}
+            yield Batch([close[place] for place in batch.indices], batch.values, problems)
 
     def embed(self, sources: Sequence[Source]) -> Iterator[Batch]:
         """What the last layer is given, in fp32."""
@@ -97,17 +114,18 @@ class Network:
 
         return self._run(compute, decode_on_host, sources)
 
-    def find_probabilities(self, pixels: Tensor, exact: bool) -> Tensor:
-        inputs = self.normalise(pixels)
-        model, precision = (self.model, torch.float32) if exact else (self.quick, self.precision)
-        with computing(self.device, precision):
+    def _answer_quickly(self, pixels: Tensor) -> Tensor:
+        """A row of NaN stands for a close call, or for an overflow."""
+        model, inputs = self.quick, self.normalise(pixels)
+        with computing(self.device, self.precision):
             logits = model(inputs).float()
-        if precision != torch.float32:
-            first, second = logits.topk(2).values.unbind(1)
-            doubtful = (first - second < CLOSE_CALL) | ~logits.isfinite().all(1)
-            if doubtful.any():
-                with computing(self.device, torch.float32):
-                    logits[doubtful] = self.model(inputs[doubtful])
+        first, second = logits.topk(2).values.unbind(1)
+        close = first - second < (0 if self.precision == torch.float32 else CLOSE_CALL)
+        return logits.softmax(1).masked_fill_(close[:, None], torch.nan)
+
+    def _answer_exactly(self, pixels: Tensor) -> Tensor:
+        with computing(self.device, torch.float32):
+            logits = self.model(self.normalise(pixels))
         if not logits.isfinite().all():
             raise ModelError(
                 f"{self.name} gives outputs that are not numbers. Its weights are damaged, or "
@@ -115,12 +133,11 @@ class Network:
             )
         return logits.softmax(1)
 
-    def _choose_decoder(
-        self, sources: Sequence[Source], compute: Callable[[Tensor], Tensor]
-    ) -> Decoder:
+    def _choose_decoder(self, sources: Sequence[Source]) -> Decoder:
         if self._decoder is None and self.device.type == "cuda" and len(sources) > RACE_PICTURES:
             self._decoder = race_decoders(
-                sources[:RACE_PICTURES], lambda way, some: list(self._run(compute, way, some))
+                sources[:RACE_PICTURES],
+                lambda way, some: list(self._run(self._answer_quickly, way, some)),
             )
         return self._decoder or decode_on_host
 

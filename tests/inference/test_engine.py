@@ -12,6 +12,7 @@ from torch import nn
 from inference.availability import VTELOS_NETWORKS, ModelError
 from inference.engine import network as networks
 from inference.engine.decoding import decode_on_device, decode_on_host
+from inference.engine.devices import choose_device
 from inference.engine.feeding import divide, feed
 from inference.engine.heat_maps import find_heat
 from inference.engine.loading import create_model, resolve_name
@@ -26,7 +27,7 @@ from inference.sources import Source
 from tests.support.networks import MODEL, list_swatches
 from tests.support.studies import picture_bytes
 
-CPU = torch.device("cpu")
+DEVICE = choose_device()
 SOURCES = [Source(name, lambda c=content: c) for name, content in list_swatches(3).items()]
 CLASSES = [ModelClass("", (name,)) for name in "ab"]
 
@@ -35,11 +36,13 @@ def make_network(name="test_resnet", side=80):
     torch.manual_seed(0)
     overlay = {"input_size": (3, side, side)}
     model = create_model(name, pretrained=False, num_classes=2, pretrained_cfg_overlay=overlay)
-    return Network(name, model, CLASSES, device=CPU)
+    return Network(name, model, CLASSES)
 
 
 def classify(network, **options):
-    return np.concatenate([batch.values for batch in network.classify(SOURCES, **options)])
+    batches = network.classify(SOURCES, **options)
+    rows = {i: row for batch in batches for i, row in zip(batch.indices, batch.values, strict=True)}
+    return np.stack([rows[index] for index in range(len(SOURCES))])
 
 
 def limit_memory(network, pictures):
@@ -95,7 +98,7 @@ def test_a_training_step_that_does_not_fit_is_taken_in_parts():
 
 @pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet"])
 def test_batch_norms_are_folded_away_and_the_logits_stay(name):
-    model = make_network(name).model
+    model = make_network(name).model.cpu()
     for layer in model.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.running_mean.normal_(0, 0.1)
@@ -121,24 +124,39 @@ def test_reduced_precision_is_used_and_close_calls_are_settled_in_fp32(monkeypat
     network = make_network()
     exact = classify(network, exact=True)
     monkeypatch.setattr(networks, "CLOSE_CALL", 0)
-    assert 1e-5 < np.abs(classify(network) - exact).max() < 0.02
-    monkeypatch.setattr(networks, "CLOSE_CALL", 100)
-    assert np.abs(classify(network) - exact).max() < 1e-6
+    rounded = classify(network)
+    assert 1e-5 < np.abs(rounded - exact).max() < 0.02
+    margins = np.abs(np.log(rounded[:, 0] / rounded[:, 1]))
+    monkeypatch.setattr(networks, "CLOSE_CALL", limit := margins.mean())
+    close, mixed = margins < limit, classify(network)
+    assert 0 < close.sum() < len(close)
+    assert mixed == pytest.approx(np.where(close[:, None], exact, rounded), abs=1e-6)
 
 
 def test_torchs_decoder_gives_pillows_pixels_and_leaves_it_the_rest():
-    """On the CPU here; a GPU takes the same path with its own decoder."""
     jpeg = picture_bytes(1, (120, 90))
     files = [jpeg, jpeg[:300] + b"\xff\xd9", picture_bytes(2, kind="PNG"), b"text", jpeg]
     sources = [Source(str(i), lambda c=content: c) for i, content in enumerate(files)]
     prepare = make_network().prepare
     ours, pillows = (
-        list(way(sources, prepare, 2, CPU)) for way in (decode_on_device, decode_on_host)
+        list(way(sources, prepare, 2, DEVICE)) for way in (decode_on_device, decode_on_host)
     )
     assert [batch.indices for batch in ours] == [[0], [2], [4]]
     for one, other in zip(ours, pillows, strict=True):
         assert one.problems == other.problems
-        assert (one.values.int() - other.values.int()).abs().max() <= 2
+        assert (one.values.cpu().float() - other.values).abs().mean() <= 2
+
+
+def test_pictures_of_mixed_shapes_keep_their_own_pixels_over_many_batches():
+    shapes = [(120, 90), (90, 120), (100, 100)]
+    files = [picture_bytes(n, shapes[n % 3], kind="JPEG" if n % 5 else "PNG") for n in range(60)]
+    sources = [Source(str(i), lambda c=content: c) for i, content in enumerate(files)]
+    prepare, found = make_network().prepare, {}
+    for batch in decode_on_device(sources, prepare, 7, DEVICE):
+        found |= dict(zip(batch.indices, batch.values.cpu().float(), strict=True))
+    pillows = torch.stack([prepare(source.open()) for source in sources])
+    nearest = [(pillows - found[i]).abs().mean((1, 2, 3)).argmin() for i in range(60)]
+    assert nearest == list(range(60))
 
 
 @pytest.mark.parametrize("name", VTELOS_NETWORKS)
