@@ -173,7 +173,7 @@ def test_in_a_browser_that_blocks_cookies_and_with_them_all_storage(browser, pop
     blocked = {"profile": {"default_content_setting_values": {"cookies": 2}}}
     (tmp_path / "Default/Preferences").write_text(json.dumps(blocked))
     launch_browser = browser.browser_type.launch_persistent_context
-    with launch_browser(tmp_path, executable_path=find_chromium()) as context:
+    with launch_browser(tmp_path, executable_path=find_chromium(with_settings=True)) as context:
         page = context.new_page()
         take_part(page, Keys(page), population)
         assert page.evaluate("document.cookie = 'a=1', document.cookie") == ""

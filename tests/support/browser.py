@@ -14,8 +14,10 @@ PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobil
 AXE_TAGS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
 
 
-def find_chromium():
-    for name in ("chromium", "chromium-browser", "google-chrome"):
+def find_chromium(*, with_settings=False):
+    """The headless shell takes half the CPU time, but has no profile to set."""
+    shell = () if with_settings else ("chromium-headless-shell",)
+    for name in (*shell, "chromium", "chromium-browser", "google-chrome"):
         if path := shutil.which(name):
             return path
     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
