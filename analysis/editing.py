@@ -24,7 +24,7 @@ def record_edits(
     if not changes:
         raise AnalysisError("Nothing was chosen, so nothing has changed.")
     if population and not study.populations.filter(name=population).exists():
-        raise AnalysisError("The study has no population of that name.")
+        raise AnalysisError(f"The study has no population “{population[:100]}”.")
     if any("\0" in subject for subject, _ in changes):
         raise AnalysisError("What is to be changed holds a NUL character, which no answer does.")
     last = study.overrides.aggregate(last=Max("number"))["last"] or 0

@@ -14,6 +14,7 @@ from django.utils import timezone
 from analysis.erasing import scrub_results
 from analysis.folder.exporting import list_pictures, write_study_tables
 from analysis.folder.reading import read_study_folder
+from analysis.methods.edits import tells_of_idle_edit
 from analysis.methods.findings import PopulationFindings
 from analysis.methods.tables import StudyTables
 from analysis.methods.transform import is_unnamed
@@ -79,7 +80,7 @@ def _publish(
             if found.clusters and found.clusters.settling
         },
         idle_edits={
-            name: [caveat for caveat in found.caveats if caveat.startswith("Edit ")]
+            name: list(filter(tells_of_idle_edit, found.caveats))
             for name, found in {"": findings.everyone, **apart}.items()
         },
         last_edit=max(tables.overrides["number"], default=0),

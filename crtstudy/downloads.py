@@ -100,7 +100,11 @@ def send_zip(name: str, members: Iterable[Member]) -> StreamingHttpResponse:
 
 
 def send_csv(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
-    return HttpResponse(format_csv(header, rows), content_type=CSV, headers=_attach(name))
+    return send_text(name, format_csv(header, rows))
+
+
+def send_text(name: str, text: str, content_type: str = CSV) -> HttpResponse:
+    return HttpResponse(text, content_type, headers=_attach(name))
 
 
 def _send_stream(name: str, content: Iterator[bytes], content_type: str) -> StreamingHttpResponse:

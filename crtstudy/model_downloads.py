@@ -1,11 +1,10 @@
 """The files of models and experiments, as the dashboard and the API both send them."""
 
 from django.http import Http404, HttpResponse, StreamingHttpResponse
-from django.utils.http import content_disposition_header
 
 from accounts.events import record_event
 from accounts.models import User
-from crtstudy.downloads import CSV, name_download, send_zip
+from crtstudy.downloads import name_download, send_text, send_zip
 from inference.ablation import format_ablation
 from inference.keeping import pack_model
 from inference.models import Experiment, SavedModel
@@ -26,5 +25,4 @@ def send_experiment_table(user: User, experiment: Experiment) -> HttpResponse:
     ending = f"-{'ablation' if is_ablation else 'labels'}{'-simulated' * labels.simulated}.csv"
     name = name_download(labels.study, ending)
     record_event(experiment.team, user, "exported", f"{name} of {labels.study}")
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(table, CSV, headers=headers)
+    return send_text(name, table)

@@ -1,5 +1,6 @@
 """The researcher's edits, replayed in order on what people's answers give."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -97,7 +98,13 @@ def apply_edits(
             continue
         edited.update(dict.fromkeys(images, edit.value))
         if not images:
-            caveats.append(
-                f"Edit {edit.number} has no effect: there is no {kind} “{edit.subject}”."
-            )
+            caveats.append(explain_idle(edit, kind, edit.subject))
     return edited, caveats
+
+
+def explain_idle(edit: Edit, kind: str, missing: str) -> str:
+    return f"Edit {edit.number} has no effect: there is no {kind} “{missing}”."
+
+
+def tells_of_idle_edit(caveat: str) -> bool:
+    return bool(re.match(r"Edit \d+ has no effect", caveat))

@@ -17,11 +17,10 @@ from annotation.recruitment.claims import end_participation, lock_population
 from annotation.recruitment.models import Answer, FinishedTask, Participant
 from annotation.studies.models import Item, Slot, Task
 from annotation.task_types import load_task_type
-from annotation.task_types.base import InvalidAnswerError, TaskType, Value
+from annotation.task_types.base import MAX_MILLISECONDS, InvalidAnswerError, TaskType, Value
 
 MAX_ANSWERS_AT_ONCE = 500
 MAX_SEQUENCE = 2**53
-MAX_MILLISECONDS = 2**31 - 1
 
 
 class TaskOverError(UserError):

@@ -1,7 +1,7 @@
 """What participants want to tell the researcher."""
 
 from annotation.recruitment.models import Participant
-from annotation.task_types.naming import clean_text
+from annotation.texts import clean_text
 
 MAX_LENGTH = 5000
 MAX_COMMENTS = 20

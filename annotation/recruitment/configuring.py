@@ -14,7 +14,7 @@ from annotation.studies.lifecycle import CRT_TASKS, lock_draft
 from annotation.studies.models import Population, Study
 from annotation.studies.slots import read_batches, write_batches
 from annotation.task_types import load_task_type
-from annotation.task_types.naming import clean_text
+from annotation.texts import clean_text
 from jobs.queueing import start_job
 from jobs.running import Attempt
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.recruitment.questions import MAX_TEXT, Question, read_questions
 from annotation.studies.models import Population
-from annotation.task_types.naming import clean_text
+from annotation.texts import clean_text
 
 
 class QuestionnaireForm(forms.Form):

@@ -11,6 +11,8 @@ from PIL import Image
 from accounts.errors import UserError
 from annotation.studies.models import Item, Task
 
+MAX_MILLISECONDS = 2**31 - 1
+
 Value = dict[str, Any]
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotation.studies.models import Item
 from annotation.task_types.base import InvalidAnswerError, TaskType, Value, draw_lot
+from annotation.texts import clean_text
 
 MAX_LENGTH = 200
 
@@ -40,13 +41,6 @@ class Naming(TaskType):
     def export(self, history: Sequence[Value], seconds: float) -> tuple[object, ...]:
         first, last = history[0], history[-1]
         return last["label"], first["label"], int("suggested" in last), int("pasted" in last)
-
-
-def clean_text(text: str, keep: str = "") -> str:
-    """PostgreSQL can store neither NUL nor half of a surrogate pair, and both can be pasted."""
-    return "".join(
-        " " if unicodedata.category(c) in ("Cc", "Cs") and c not in keep else c for c in text
-    )
 
 
 def read_typed(text: object) -> str:

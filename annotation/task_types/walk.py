@@ -12,12 +12,16 @@ from PIL import Image
 from annotation.hierarchy.tree import DISCHARGED, Concept, Tree
 from annotation.hierarchy.walk import NO, UNSURE, WalkError, find_position, follow_walk
 from annotation.studies.models import Item
-from annotation.task_types.base import InvalidAnswerError, TaskType, Value, draw_lot
+from annotation.task_types.base import (
+    MAX_MILLISECONDS,
+    InvalidAnswerError,
+    TaskType,
+    Value,
+    draw_lot,
+)
 from annotation.task_types.classification import Classification
 from annotation.walks.pictures import draw_object
 from annotation.walks.plans import LABELS
-
-MAX_MILLISECONDS = 2**31 - 1
 
 
 class Walk(TaskType):

@@ -20,7 +20,7 @@ from crtstudy.api.fields import Body, Id, Money
 from crtstudy.api.jobs import JobSerializer
 from crtstudy.api.listing import by_choice, by_number, by_truth
 from crtstudy.api.views import TeamViewSet, action, read, route
-from crtstudy.dashboard.people import DECISIONS
+from crtstudy.dashboard.people import BONUS_SET, DECISIONS
 from jobs.models import Job
 
 MAX_DECIDED = 10_000
@@ -129,7 +129,7 @@ class Participants(mixins.ListModelMixin, mixins.RetrieveModelMixin, TeamViewSet
         done = [words for fact, words in DECISIONS.values() if fact.items() <= facts.items()]
         if bonus is not None:
             set_bonus(people, bonus)
-            done.append("set a bonus for")
+            done.append(BONUS_SET)
         for words in done:
             self.log(words, f"{', '.join(map(str, people))} in {self.owner}")
 

@@ -9,7 +9,6 @@ from django.shortcuts import get_object_or_404
 from rest_framework import mixins, serializers
 
 from accounts.access import fetch, list_visible
-from accounts.errors import UserError
 from accounts.models import User
 from analysis.editing import list_edits, record_edits
 from analysis.methods.edits import ACTIONS, MAX_LABEL_LENGTH
@@ -150,7 +149,5 @@ class Edits(mixins.ListModelMixin, TeamViewSet[Study]):
         - `settle`: the subject is a walk's object, and the value a concept's id or `discharged`.
         - `undo`: the subject is an edit's number.
         """
-        if population and not self.owner.populations.filter(name=population).exists():
-            raise UserError(f"The study has no population “{population}”.")
         pairs = [(change["subject"], change["value"]) for change in changes]
         return record_edits(self.owner, self.user.username, population, action, pairs)

@@ -13,6 +13,7 @@ VIEWS = {
     "open": ("Unfinished", OPEN_STATES),
     "stopped": ("Failed or cancelled", STOPPED_STATES),
 }
+PAGES = {"dataset": "dataset", "study": "study", "savedmodel": "model", "experiment": "experiment"}
 
 
 @page()
@@ -28,7 +29,7 @@ def list_all_jobs(request: Request) -> HttpResponse:
 
 def _locate_subject(job: Job) -> str:
     kind, _, pk = job.subject.partition(":")
-    return reverse(f"dashboard:{kind}", args=[pk]) if kind in ("dataset", "study") else ""
+    return reverse(f"dashboard:{PAGES[kind]}", args=[pk]) if kind in PAGES else ""
 
 
 @action(Job)

@@ -135,6 +135,9 @@ def read_text(request: HttpRequest, name: str) -> str:
 
 
 def read_count(request: HttpRequest, name: str) -> int:
+    return parse_count(read_text(request, name))
+
+
+def parse_count(text: str) -> int:
     """Anything but a whole number is 0, which every caller refuses in its own words."""
-    text = read_text(request, name)
     return int(text) if text.isdecimal() and len(text) < 10 else 0

@@ -17,7 +17,15 @@ from annotation.reviewing.flags import count_unchecked, find_last_check, start_f
 from annotation.reviewing.payment import measure_minutes, read_amount, set_bonus
 from annotation.reviewing.work import describe_work
 from annotation.studies.models import Study
-from crtstudy.dashboard.pages import Request, action, page, paginate, read_text, render_live
+from crtstudy.dashboard.pages import (
+    Request,
+    action,
+    page,
+    paginate,
+    parse_count,
+    read_text,
+    render_live,
+)
 from jobs.models import Job
 
 State = Participant.State
@@ -37,6 +45,7 @@ DECISIONS = {
     "withhold": ({"payable": False}, "withheld pay from"),
     "pay": ({"payable": True}, "allowed pay for"),
 }
+BONUS_SET = "set a bonus for"
 
 
 @page(Study)
@@ -44,9 +53,11 @@ def list_people(request: Request, study: Study) -> HttpResponse:
     show, search = read_text(request, "show"), read_text(request, "search")
     people = Participant.objects.filter(VIEWS.get(show, VIEWS[""])[1], population__study=study)
     if search:
-        number = search.upper().removeprefix("P")
-        named = Q(pk=number) if number.isdecimal() and len(number) < 10 else Q(pk=0)
-        people = people.filter(named | Q(platform_id__iexact=search) | Q(code__iexact=search))
+        named = Q(pk=parse_count(search.upper().removeprefix("P")))
+        # A viewer could otherwise learn whose answers are whose.
+        if request.editable:
+            named |= Q(platform_id__iexact=search) | Q(code__iexact=search)
+        people = people.filter(named)
     people = people.select_related("population", "claim", "bonus").prefetch_related("flags")
     check = find_last_check(study)
 
@@ -76,16 +87,17 @@ def check(request: Request, study: Study) -> str:
 
 @action(Study)
 def decide_on_people(request: Request, study: Study) -> str:
-    ticked = [pk for pk in request.POST.getlist("person") if pk.isdecimal() and len(pk) < 10]
+    ticked = map(parse_count, request.POST.getlist("person"))
     people = list(Participant.objects.filter(population__study=study, pk__in=ticked))
     decision = read_text(request, "decision")
     if decision == "bonus":
         set_bonus(people, read_amount(read_text(request, "amount")))
-        return f"Bonuses set: {len(people)}."
-    if decision not in DECISIONS:
+        outcome = BONUS_SET
+    elif decision in DECISIONS:
+        facts, outcome = DECISIONS[decision]
+        decide(people, **facts)
+    else:
         raise UserError("Choose what to do with the people that you ticked.")
-    facts, outcome = DECISIONS[decision]
-    decide(people, **facts)
     record_event(study.team, request.user, outcome, f"{', '.join(map(str, people))} in {study}")
     return f"{outcome.capitalize()} {len(people)} participant{pluralize(len(people))}."
 

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.recruitment.platforms import read_platform
 from annotation.studies.models import Population, Study
-from crtstudy.dashboard.pages import Request, page
+from crtstudy.dashboard.pages import Request, page, parse_count
 from crtstudy.dashboard.steps import find_next
 
 
@@ -29,7 +29,7 @@ def list_populations(request: Request, study: Study) -> HttpResponse:
 
 def choose_population(request: Request, study: Study) -> Population:
     """The one that the URL's query names, or else the first."""
-    if (named := request.GET.get("population", "")).isdecimal() and len(named) < 10:
+    if named := parse_count(request.GET.get("population", "")):
         return get_object_or_404(study.populations, pk=named)
     return study.populations.all()[0]
 

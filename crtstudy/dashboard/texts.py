@@ -1,5 +1,6 @@
 """What participants read and do besides the tasks: consent, instructions, practice, checks."""
 
+import re
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -68,11 +69,11 @@ class TextsForm(forms.Form):
             # This step can open before the design's job has chosen among the dataset's.
             study = population.study
             chooser = study if study.design else study.require_dataset()
-            categories = chooser.categories.values_list("name", flat=True)
+            self._categories = dict.fromkeys(chooser.categories.values_list("name", flat=True))
             self.fields["names"] = forms.CharField(
                 label="The categories as these people read them",
                 required=False,
-                initial="\n".join(f"{name} = {names.get(name, name)}" for name in categories),
+                initial="\n".join(f"{name} = {names.get(name, name)}" for name in self._categories),
                 widget=forms.Textarea({"rows": 6}),
                 help_text="To translate or reword a name, change what follows its “=”. Results "
                 "keep the dataset's name. It holds for every population of this language.",
@@ -97,9 +98,15 @@ class TextsForm(forms.Form):
         options = Options(**{field.name: given[field.name] for field in fields(Options)})
         set_options(self.population.study, options)
         if "names" in self.cleaned_data:
-            pairs = (line.partition(" =") for line in given["names"].splitlines() if line.strip())
-            names = {old.strip(): new for old, _, new in pairs}
+            lines = filter(None, map(str.strip, given["names"].splitlines()))
+            names = dict(map(self._split_line, lines))
             set_category_names(self.population.study, self.population.language, names)
+
+    def _split_line(self, line: str) -> tuple[str, str]:
+        """A category's own name may hold the sign too, as in “x = 1”."""
+        cuts = [(line[: s.start()].strip(), line[s.end() :]) for s in re.finditer("=", line)]
+        known = (cut for cut in reversed(cuts) if cut[0] in self._categories)
+        return next(known, cuts[0] if cuts else (line, ""))
 
 
 @page(Study)

@@ -42,7 +42,7 @@ CASES = {
     "ties": (
         ["abcd ef", "ab cdef"],
         answer(RIGHT, "dog dog fox fox cat cat"),
-        ["The first two are tied", "tied on 6 images"],
+        ["The first is tied with another answer", "tied on 6 images"],
     ),
     "no agreement": (
         ["ab cd ef", "ac be df", "ad bf ce", "ae bd cf", "af bc de"] * 2,

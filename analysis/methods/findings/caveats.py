@@ -5,7 +5,7 @@ from itertools import islice
 
 import pandas as pd
 
-from analysis.methods.edits import Edit
+from analysis.methods.edits import Edit, explain_idle
 from analysis.methods.findings.people import ANSWER_TABLES, has_role
 from analysis.methods.names import is_english
 from analysis.methods.scoring.wording import count_of
@@ -18,7 +18,7 @@ def explain_doubts(
 ) -> Iterator[str]:
     for edit in edits:
         if edit.action != "name" and edit.population not in ("", *members):
-            yield f"Edit {edit.number} has no effect: there is no population “{edit.population}”."
+            yield explain_idle(edit, "population", edit.population)
     for one, other in _find_case_twins(set(tables.images["category"])):
         yield f"“{one}” and “{other}” differ only in case, but count as two categories."
     answers = [table for name in ANSWER_TABLES if "image" in (table := getattr(tables, name))]

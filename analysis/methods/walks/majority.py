@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from analysis.methods.edits import Edit
+from analysis.methods.edits import Edit, explain_idle
 from analysis.methods.layouts import DIFFERENTIA, EXPERTS, LABELS
 from analysis.methods.walks.concepts import Concepts
 from annotation.hierarchy.tree import DISCHARGED
@@ -79,11 +79,9 @@ def settle_votes(
     settled, caveats = dict(votes), []
     for edit in (edit for edit in edits if edit.action == "settle"):
         if edit.subject not in objects.index:
-            caveats.append(
-                f"Edit {edit.number} has no effect: there is no object “{edit.subject}”."
-            )
+            caveats.append(explain_idle(edit, "object", edit.subject))
         elif edit.value not in concepts.paths:
-            caveats.append(f"Edit {edit.number} has no effect: there is no concept “{edit.value}”.")
+            caveats.append(explain_idle(edit, "concept", edit.value))
         else:
             vote = settled.get(edit.subject, Vote("", Counter()))
             settled[edit.subject] = replace(vote, concept=edit.value, doubt="", settled=True)

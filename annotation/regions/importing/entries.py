@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from annotation.task_types.naming import clean_text
+from annotation.texts import clean_text
 
 MAX_TEXT = 500
 

@@ -12,7 +12,7 @@ from annotation.hierarchy.lifecycle import create_hierarchy
 from annotation.lexicon.synsets import find_synset
 from annotation.studies.models import LabelSet, Study
 from crtstudy.dashboard.hierarchies.places import open_editor, wait_for_wordnet
-from crtstudy.dashboard.pages import Request, page, read_text
+from crtstudy.dashboard.pages import Request, page, parse_count, read_text
 
 LEFT_OUT = "out"
 
@@ -50,7 +50,9 @@ def start_from_categories(request: Request) -> HttpResponse:
 def _fetch_source(request: Request) -> Dataset | LabelSet | None:
     """A study stands for its latest label set of everyone, unless `labels` names another."""
     edit = request.method == "POST"
-    dataset, study, labels = (_read_pk(request, name) for name in ("dataset", "study", "labels"))
+    # From the address, also when the form is posted.
+    named = (request.GET.get(name, "") for name in ("dataset", "study", "labels"))
+    dataset, study, labels = map(parse_count, named)
     if dataset:
         return fetch(Dataset, request.user, dataset, edit=edit)
     if not study:
@@ -58,16 +60,10 @@ def _fetch_source(request: Request) -> Dataset | LabelSet | None:
     label_sets = fetch(Study, request.user, study, edit=edit).label_sets
     if labels:
         return get_object_or_404(label_sets, pk=labels)
-    return label_sets.order_by("-version", "population").first()
+    return label_sets.order_by("-version", "population", "variant").first()
 
 
 def _read_choice(request: Request, place: int, match: Match) -> str:
     if f"sense-{place}" in request.POST:
         return read_text(request, f"sense-{place}")
     return match.senses[0].id if match.senses else ""
-
-
-def _read_pk(request: Request, name: str) -> int:
-    """From the address, also when the form is posted."""
-    text = request.GET.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 10 else 0

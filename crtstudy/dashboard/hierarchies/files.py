@@ -5,7 +5,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
 
 from accounts.errors import UserError
 from annotation.datasets.models import Category, Image
@@ -14,16 +13,24 @@ from annotation.hierarchy.limits import MAX_EXAMPLES
 from annotation.hierarchy.models import Hierarchy
 from annotation.hierarchy.pictures import attach_examples, detach_example, send_example
 from crtstudy.dashboard.hierarchies.places import open_editor, read_concept, read_version
-from crtstudy.dashboard.pages import Request, action, page, paginate, read_count, read_text
-from crtstudy.downloads import send_csv
+from crtstudy.dashboard.pages import (
+    Request,
+    action,
+    page,
+    paginate,
+    parse_count,
+    read_count,
+    read_text,
+)
+from crtstudy.downloads import send_csv, send_text
 
 
 @page(Hierarchy)
 def choose_examples(request: Request, hierarchy: Hierarchy) -> HttpResponse:
     concept = read_concept(request, hierarchy.tree)
     if request.method == "POST":
-        pks = [pk for pk in request.POST.getlist("image") if pk.isdecimal() and len(pk) < 10]
-        images = Image.objects.filter(dataset__team=hierarchy.team_id, pk__in=map(int, pks))
+        pks = map(parse_count, request.POST.getlist("image"))
+        images = Image.objects.filter(dataset__team=hierarchy.team_id, pk__in=pks)
         id = request.GET.get("concept", concept.id)
         try:
             attach_examples(hierarchy, id, list(images), request.FILES.getlist("file"))
@@ -69,8 +76,5 @@ def send_table(request: Request, hierarchy: Hierarchy) -> HttpResponse:
 @page(Hierarchy)
 def send_skos(request: Request, hierarchy: Hierarchy) -> HttpResponse:
     version = read_version(request, hierarchy)
-    return HttpResponse(
-        format_skos(hierarchy, (version or hierarchy).tree, version.number if version else None),
-        content_type="text/turtle; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, "hierarchy.ttl") or ""},
-    )
+    text = format_skos(hierarchy, (version or hierarchy).tree, version.number if version else None)
+    return send_text("hierarchy.ttl", text, "text/turtle; charset=utf-8")

@@ -13,7 +13,7 @@ from annotation.studies.lifecycle import revise_study
 from annotation.studies.models import Study
 from crtstudy.dashboard.estimating import DesignPage, Outlook, run_design_page
 from crtstudy.dashboard.pages import Request, page, read_form
-from crtstudy.dashboard.plan_form import make_population_forms
+from crtstudy.dashboard.plan_form import EVERYONE, make_population_forms
 
 
 class LocalisationForm(forms.Form):
@@ -52,7 +52,7 @@ def run_localisation_form(request: Request, study: Study) -> HttpResponse:
     dataset, data = study.require_dataset(), read_form(request)
     earlier = dict(study.populations.values_list("name", "language")) if study.pk else {}
     form = LocalisationForm(data, initial={"name": study.name, **study.plan})
-    populations = make_population_forms(data, earlier or {"everyone": "en"})
+    populations = make_population_forms(data, earlier or EVERYONE)
 
     def save() -> Study:
         sizes = dict(form.cleaned_data)

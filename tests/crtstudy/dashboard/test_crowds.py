@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
+from accounts.models import Membership, Role
 from annotation.recruitment.configuring import Options, read_options, set_options, set_platform
 from annotation.recruitment.defaults import create_follow_up
 from annotation.recruitment.models import Participant
@@ -71,6 +72,13 @@ def test_people_classify_in_their_own_language_and_results_keep_the_datasets(cli
     assert work["categories"] == ["bolete", "Fuchs", "Rothund", "siamang"]
     assert work["answers"][0]["value"] == {"label": "Rothund"}
     assert visitor.participant.answers.last().value == {"label": "dhole"}
+
+
+def test_a_category_with_an_equals_sign_in_its_name_can_be_translated(client, draft):
+    draft.dataset.categories.filter(name="dhole").update(name="x = 1")
+    offered = client.get(f"/studies/{draft.pk}/texts/").context["form"]["names"].initial
+    send(client, draft, "texts/", checks=0, names=offered.replace("= x = 1", "= y = 2"))
+    assert draft.tasks.get(kind="classification").settings["names"] == {"en": {"x = 1": "y = 2"}}
 
 
 def test_a_questionnaire_is_built_question_by_question(client, draft):
@@ -148,6 +156,18 @@ def test_usable_and_payable_are_decided_apart_and_reach_the_lists(client, draft,
     assert download("approvals") == "aaa\nccc\n"
     assert download("bonuses") == "aaa,0.50\nccc,0.50\n"
     assert f"{crowd[1]},bbb,,excluded,20.0,no,no,0.50," in download("payments")
+    assert draft.team.events.filter(action="set a bonus for").count() == 1
+
+
+def test_a_viewer_cannot_look_a_person_up_by_their_platforms_id(client, draft, crowd):
+    def finds(search):
+        listing = client.get(f"/studies/{draft.pk}/participants/", {"search": search})
+        return f"/participants/{crowd[0].pk}/" in listing.text
+
+    searches = ("AAA", crowd[0].code, crowd[0].pseudonym)
+    assert list(map(finds, searches)) == [True, True, True]
+    Membership.objects.update(role=Role.VIEWER)
+    assert list(map(finds, searches)) == [False, False, True]
 
 
 def test_the_hourly_pay_is_the_reward_at_the_median_time(client, draft, crowd):
