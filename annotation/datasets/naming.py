@@ -3,10 +3,11 @@
 import re
 
 from annotation.lexicon import load_lexicon
+from annotation.lexicon.lexicon import CONCEPT_ID
 
 # The study folder writes this for "I don't know", so no category can be called by it.
 UNKNOWN = "unknown"
-WORDNET_ID = re.compile(r"(n\d{8})(?:[-_ ]+(.+))?")
+WORDNET_ID = re.compile(rf"({CONCEPT_ID.pattern})(?:[-_ ]+(.+))?")
 MAX_LENGTH = 200
 
 

@@ -1,7 +1,6 @@
 """Pictures whose categories are in a table beside them, and not in their folders' names."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -14,6 +13,7 @@ from annotation.datasets.sources import (
     list_within,
     tidy_path,
 )
+from annotation.lexicon.lexicon import CONCEPT_ID
 from annotation.spreadsheets.reading import (
     SUFFIXES,
     MissingColumnError,
@@ -28,7 +28,6 @@ ALIASES = {
     **dict.fromkeys(["file_name", "filename", "file name", "file", "path"], "image"),
     **dict.fromkeys(["label", "class"], "category"),
 }
-WORDNET_ID = re.compile(r"n\d{8}")
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def _read_entries(table: SourceFile) -> dict[str, Entry]:
         image, category, concept = (" ".join(cell.replace("\0", " ").split()) for cell in cells)
         if not image:
             raise TableError(f"{name}, line {line}: the image is empty.")
-        if concept and not WORDNET_ID.fullmatch(concept := concept.casefold()):
+        if concept and not CONCEPT_ID.fullmatch(concept := concept.casefold()):
             # In the metadata.csv of exported objects, it is a hierarchy's own id.
             if table.path.stem.casefold() != "metadata":
                 raise TableError(

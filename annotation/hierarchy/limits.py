@@ -1,8 +1,7 @@
 """How large a hierarchy the editor takes."""
 
-import re
-
 from annotation.hierarchy.tree import HierarchyError, Translation, Tree
+from annotation.lexicon.lexicon import CONCEPT_ID
 
 MAX_CONCEPTS = 2000
 MAX_LEVELS = 25
@@ -36,7 +35,7 @@ def check_limits(tree: Tree) -> None:
         for what, (size, most) in sizes.items():
             if size > most:
                 raise HierarchyError(f"“{concept.label[:60]}” can have at most {most:,} {what}.")
-        if not re.fullmatch(r"(n[0-9]{8})?", concept.wordnet):
+        if concept.wordnet and not CONCEPT_ID.fullmatch(concept.wordnet):
             raise HierarchyError(
                 f"“{concept.label[:60]}” has the WordNet id “{concept.wordnet[:40]}”. It must be "
                 "an n and eight digits, such as n03467517, or empty."

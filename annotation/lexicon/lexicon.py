@@ -12,6 +12,7 @@ from annotation.lexicon import dictionary
 if TYPE_CHECKING:
     from annotation.lexicon.reader import WordNetReader
 
+CONCEPT_ID = re.compile(r"n[0-9]{8}")
 PHYSICAL_ENTITY = "n00001930"
 PARTS_OF_SPEECH = {"n": "noun", "v": "verb", "a": "adjective", "r": "adverb"}
 # A sense is a word's main one if it has this share of at least this many tagged uses.
@@ -160,7 +161,7 @@ class Lexicon:
         return list(dict.fromkeys(f"n{at:08d}" for noun in nouns for at in self._nouns[noun]))
 
     def _find_synset(self, concept: str) -> Any:
-        if re.fullmatch(r"n[0-9]{8}", concept) and int(concept[1:]) in self._offsets:
+        if CONCEPT_ID.fullmatch(concept) and int(concept[1:]) in self._offsets:
             return self._reader.synset_from_pos_and_offset("n", int(concept[1:]))
         return None
 

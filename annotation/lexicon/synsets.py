@@ -9,7 +9,7 @@ from anyascii import anyascii
 
 from annotation.lexicon.files import find_entry, list_singulars, read_line
 from annotation.lexicon.install import wordnet_path
-from annotation.lexicon.lexicon import PHYSICAL_ENTITY
+from annotation.lexicon.lexicon import CONCEPT_ID, PHYSICAL_ENTITY
 
 REMEMBERED = 8192
 
@@ -60,7 +60,7 @@ def has_wordnet() -> bool:
 @lru_cache(REMEMBERED)
 def find_synset(id: str) -> Synset | None:
     """An id such as "n03467517" is the place of the synset's line in the file of nouns."""
-    if not re.fullmatch(r"n[0-9]{8}", id):
+    if not CONCEPT_ID.fullmatch(id):
         return None
     head, _, gloss = read_line("data.noun", int(id[1:])).decode().partition(" | ")
     if not head.startswith(id[1:]):
@@ -81,7 +81,7 @@ def find_synset(id: str) -> Synset | None:
 @lru_cache(REMEMBERED)
 def find_senses(name: str, *, singulars: bool = True) -> tuple[Synset, ...]:
     """The name's noun senses, commonest first, however it is spaced; then its singular's."""
-    if re.fullmatch(r"n[0-9]{8}", name):
+    if CONCEPT_ID.fullmatch(name):
         return tuple(_read_all([name]))
     words = re.findall(r"[a-z0-9'./]+", anyascii(name).lower())
     joined = [glue.join(words) for glue in ("_", "-", "")]

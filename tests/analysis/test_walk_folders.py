@@ -117,6 +117,14 @@ def test_each_population_has_its_own_alphas_and_all_share_the_experts(tmp_path):
     assert by_dataset["walks"]["differentia"]["scores"] is None
 
 
+def test_one_population_beside_the_experts_is_not_reported_twice(tmp_path):
+    walks = list_walks("koto keys", "koto keys", "keys koto")
+    people = [(person, "N", "", "") for person in ("p1", "p2")] + list_experts("p3")
+    found = analyze(write_walks(tmp_path, walks, participants=people), tmp_path / "out")
+    assert list(found.results["populations"]) == ["N"]
+    assert found.page.count("Findings</h2>") == 1
+
+
 def test_a_gallery_shows_the_object_and_not_the_rest_of_its_picture(tmp_path):
     walks = [(who, "a.png", "koto", "1", "", None) for who in "pq"]
     folder = write_walks(tmp_path, walks, objects=[("a.png", "1", 0.6, 0.1, 0.9, 0.9)])
