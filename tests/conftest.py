@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from analysis.report.figures.style import make_style
@@ -45,3 +47,10 @@ def django_db_modify_db_settings(request):
 def quick_pdfs():
     """Embedding TrueType fonts takes most of a small analysis. test_figures.py undoes this."""
     make_style()["pdf.fonttype"] = 3
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections():
+    """statsmodels collects garbage at each Holm correction, and would walk all of torch."""
+    gc.collect()
+    gc.freeze()

@@ -30,6 +30,8 @@ from crtstudy.settings import DATABASES  # noqa: E402
 WORDNET_FOLDER = Path(platformdirs.user_data_dir("crtstudy")) / "wordnet"
 # A heartbeat has a connection of its own, which would wait for the test's transaction to end.
 JOB_HEARTBEAT_SECONDS = 600
+# Otherwise each test's client would first list every static file.
+WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, because an in-memory database has none of the locking that the product relies on.

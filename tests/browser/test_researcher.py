@@ -18,10 +18,7 @@ JOB = {"timeout": PATIENCE_SECONDS * 1000}
 @pytest.fixture
 def photos(tmp_path):
     folder = tmp_path / "Music room"
-    write_pictures(folder, 2, seed=0)
-    for kind in folder.iterdir():
-        if kind.name not in ("acoustic guitar", "electric guitar"):
-            shutil.rmtree(kind)
+    write_pictures(folder, 2, seed=0, kinds=["acoustic guitar", "electric guitar"])
     (folder / "acoustic guitar" / "notes.txt").write_text("Not a picture")
     return folder
 

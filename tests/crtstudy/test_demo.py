@@ -14,9 +14,7 @@ from tests.support.site import run_command, run_site, wait_for
 @pytest.fixture(scope="module")
 def photos(tmp_path_factory):
     folder = tmp_path_factory.mktemp("photos")
-    write_pictures(folder, 2, seed=0)
-    for kind in sorted(folder.iterdir())[3:]:
-        shutil.rmtree(kind)
+    write_pictures(folder, 2, seed=0, kinds=["accordion", "acoustic guitar", "banjo"])
     return folder
 
 

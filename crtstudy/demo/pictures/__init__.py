@@ -1,6 +1,6 @@
 """The demo's pictures: ten kinds of musical instrument, drawn afresh from a seed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -67,9 +67,9 @@ def draw_picture(kind: str, seed: int) -> Image.Image:
     return picture
 
 
-def write_pictures(folder: Path, per_kind: int, seed: int) -> None:
+def write_pictures(folder: Path, per_kind: int, seed: int, kinds: Iterable[str] = KINDS) -> None:
     """Write a folder of JPEGs for each kind, such as `grand piano/grand-piano-01.jpg`."""
-    for kind in KINDS:
+    for kind in kinds:
         (folder / kind).mkdir(parents=True, exist_ok=True)
         rng = Random(f"folder {kind} {seed}")
         for number in range(1, per_kind + 1):
