@@ -6,7 +6,7 @@ from analysis.report.figures.style import make_style
 from tests.support.servers import run_postgres, use_database
 from tests.support.shared import DATA
 
-SLOW = ("tests/browser/", "tests/faults/", "tests/crtstudy/test_", "tests/inference/")
+FIRST = ("tests/browser/", "tests/faults/", "tests/crtstudy/test_", "tests/inference/")
 
 
 def pytest_runtest_setup(item):
@@ -17,15 +17,31 @@ def pytest_runtest_setup(item):
 def pytest_addoption(parser):
     purpose = "run the tests of the database, but not the browser's, on a throwaway PostgreSQL"
     parser.addoption("--postgres", action="store_true", help=purpose)
+    parser.addoption("--all", action="store_true", help="also run the tests marked slow")
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    # The slow ones first, so that none is left to run alone at the end.
-    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
+    # The longer files first, so that none is left to run alone at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith(FIRST))
     if config.getoption("postgres"):
-        config.hook.pytest_deselected(items=[item for item in items if not _is_of_database(item)])
-        items[:] = filter(_is_of_database, items)
+        _select(config, items, _is_of_database)
+    if _is_quick(config):
+        _select(config, items, lambda item: not item.get_closest_marker("slow"))
+
+
+def pytest_report_header(config):
+    if _is_quick(config):
+        return "The slow tests are left out. Add --all to run them too."
+
+
+def _is_quick(config):
+    return not (config.getoption("all") or config.getoption("file_or_dir"))
+
+
+def _select(config, items, wanted):
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = filter(wanted, items)
 
 
 def _is_of_database(item):

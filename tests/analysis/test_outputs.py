@@ -7,6 +7,8 @@ import pytest
 from benchmarks.simulation import write_study_folder
 from tests.support.folders import analyze, simulate_two_populations
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):

@@ -89,6 +89,7 @@ def test_an_edit_of_something_that_is_gone_is_refused(team):
     assert not study.overrides.exists()
 
 
+@pytest.mark.slow
 def test_analyze_on_the_exported_folder_equals_the_dashboard(team, tmp_path):
     study = make_analysed_study(team, populations=("experts", "public"))
     typed = Answer.objects.filter(item__task__kind="naming").first()

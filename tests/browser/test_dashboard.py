@@ -1,10 +1,13 @@
 """Every page that the dashboard's links lead to, on a tablet and a phone."""
 
+import pytest
+
 from tests.support.browser import PHONE, TABLET, find_violations
 from tests.support.researching import make_researcher
 from tests.support.touring import furnish, tour
 
 
+@pytest.mark.slow
 def test_every_page_is_accessible_and_fits_a_phone(live_server, client, open_page):
     user, team = make_researcher()
     client.force_login(user)

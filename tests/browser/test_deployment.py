@@ -5,6 +5,7 @@ import re
 import zipfile
 from functools import partial
 
+import pytest
 import requests
 
 from tests.browser.test_researcher import photos, run_study  # noqa: F401
@@ -12,6 +13,7 @@ from tests.support.compose import run_deployment
 from tests.support.site import Site, make_first_account
 
 
+@pytest.mark.slow
 def test_a_whole_study_on_services_that_keep_nothing_locally(tmp_path, open_page, photos):  # noqa: F811
     with run_deployment(tmp_path) as deployment:
         set_up = deployment.run("web", "crtstudy", "firstaccount", text=True).stdout.strip()

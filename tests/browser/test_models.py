@@ -43,6 +43,7 @@ def press(page, name):
         page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.slow
 def test_a_model_is_run_reviewed_retargeted_tried_and_taken_home(page, team, live_server):
     study = make_transform(team).study
     page.goto(models := f"{live_server}/studies/{study.pk}/models/")

@@ -163,6 +163,7 @@ def test_by_keyboard_alone(page, population):
     take_part(page, Keys(page), population)
 
 
+@pytest.mark.slow
 def test_by_touch_at_375_px_with_every_page_accessible(open_page, population):
     page = open_page(**PHONE)
     take_part(page, Fingers(page), population, inspect_on_a_phone)

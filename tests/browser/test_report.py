@@ -7,6 +7,8 @@ from benchmarks.simulation import write_study_folder
 from tests.support.browser import LAPTOP, PHONE, assert_accessible
 from tests.support.folders import analyze, simulate_two_populations
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):

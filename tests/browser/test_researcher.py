@@ -97,6 +97,7 @@ def take_part(page, link):
     return page.locator("#code").inner_text()
 
 
+@pytest.mark.slow
 def test_from_an_empty_installation_to_a_downloaded_result(tmp_path, open_page, photos):
     with run_site(tmp_path / "home", "serve") as site:
         page = open_page()

@@ -63,6 +63,7 @@ def launch_and_join(page, visitor, site):
     press(visitor, "I agree")
 
 
+@pytest.mark.slow
 def test_from_wordnet_and_photos_to_a_coco_file(open_page, live_server, client, tmp_path):
     client.force_login(make_researcher()[0])
     page, visitor = open_page(), open_page()

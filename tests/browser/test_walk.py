@@ -85,6 +85,7 @@ def test_back_discards_the_branch_and_no_question_waits_for_the_server(
     assert participant.answers.last().value == {"label": "pianos", "concept": keyboard}
 
 
+@pytest.mark.slow
 def test_both_arms_work_by_touch_on_a_phone(open_page, begin):
     study = make_walk_study(make_researcher()[1], observations=1, control=True, checks=0)
     for _ in range(2):

@@ -41,6 +41,7 @@ def pilot(tmp_path_factory):
     return home, work_inside(home, "fill")["backup"]
 
 
+@pytest.mark.slow
 def test_every_row_and_file_of_one_moment_moves_to_a_server_and_back(pilot, tmp_path):
     home, backup = pilot
     with run_postgres() as url, run_s3() as bucket:

@@ -18,6 +18,7 @@ def photos(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_it_serves_stops_whole_and_builds_nothing_the_second_time(tmp_path, photos):
     for builds in (True, False):
         with run_site(tmp_path / "home", "demo", "--images", photos) as site:
@@ -29,6 +30,7 @@ def test_it_serves_stops_whole_and_builds_nothing_the_second_time(tmp_path, phot
             wait_for(lambda: not site.has_survivors(), 10)
 
 
+@pytest.mark.slow
 def test_without_the_weights_it_says_so_and_completes_the_rest(tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "no-weights")}
     run = run_command(tmp_path / "home", "demo", "--out", tmp_path / "out", **offline)
@@ -51,6 +53,7 @@ def test_a_folder_with_no_pictures_fails_in_one_line(tmp_path):
 
 
 @pytest.mark.realdata
+@pytest.mark.slow
 def test_real_photos_get_real_predictions_beside_the_crowd(tmp_path):
     for kind in (DATA / "photos/grocery").iterdir():
         (tmp_path / "photos" / kind.name).mkdir(parents=True)

@@ -67,6 +67,7 @@ def test_the_web_server_and_a_worker_in_mid_job_are_killed_together(host, start_
     assert importing.job.interruptions
 
 
+@pytest.mark.slow
 def test_a_worker_that_keeps_dying_does_not_stop_the_site(host, people):
     for _ in range(4):
         wait_for(lambda: host.list_processes("--queues=models"), 60)

@@ -134,6 +134,7 @@ def test_the_command_refuses_an_empty_folder(tmp_path):
 
 
 @pytest.mark.realdata
+@pytest.mark.slow
 def test_real_photos_get_the_guesses_of_a_plain_loop(tmp_path):
     folder = DATA / "photos/grocery"
     rows = evaluate(folder, tmp_path / "predictions.csv")

@@ -186,6 +186,7 @@ def test_the_command_goes_on_after_ctrl_c_and_its_model_can_be_evaluated(
 
 
 @pytest.mark.realdata
+@pytest.mark.slow
 def test_resnet18_trained_on_real_photos_beats_the_pretrained_one_on_held_out_ones(tmp_path):
     outcome = train_on_folder(DATA / "photos/grocery", tmp_path, Training(MODEL), print)
     trained, pretrained = outcome.score("trained"), outcome.score("pretrained")

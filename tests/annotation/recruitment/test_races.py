@@ -9,6 +9,8 @@ import pytest
 from tests.support.servers import run_postgres
 from tests.support.shared import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def race(request, tmp_path_factory):

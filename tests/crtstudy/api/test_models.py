@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import pytest
 import requests
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -39,6 +40,7 @@ def test_a_script_retargets_a_model_tries_it_and_uploads_what_it_downloaded(scri
     assert answers[0] == answers[1] and answers[0][0][0] == "blue"
 
 
+@pytest.mark.slow
 def test_a_long_training_on_a_served_site_holds_up_no_import_and_can_be_cancelled(tmp_path):
     with run_site(tmp_path / "home", "serve") as site:
         address, _, key = site.read("Set-up").rstrip("/").partition("/set-up/")

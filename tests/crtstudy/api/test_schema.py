@@ -4,6 +4,7 @@ import os
 import re
 
 import hypothesis
+import pytest
 import schemathesis
 from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
@@ -52,6 +53,7 @@ def fill_path(operation, ids):
     return {name: ids.get(ROWS.get(word), 1) for word, name in places if name != "name"}
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_answer_that_the_schema_lacks(script, ids):
     schema = schemathesis.openapi.from_dict(script.get("schema/"))
     schema.app = WSGIHandler()

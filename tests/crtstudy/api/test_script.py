@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 
+import pytest
 import requests
 from PIL import Image
 
@@ -53,6 +54,7 @@ def take_part(link):
         page = requests.get(link).text
 
 
+@pytest.mark.slow
 def test_the_docs_script_goes_from_an_empty_installation_to_a_result(tmp_path):
     (text,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
     (tmp_path / "study.py").write_text(text)

@@ -2,6 +2,7 @@
 
 import uuid
 
+import pytest
 from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -57,6 +58,7 @@ def grow(team):
     )
 
 
+@pytest.mark.slow
 def test_every_page_keeps_its_number_of_queries_with_a_hundred_times_the_data(client, team):
     user = User.objects.get()
     furnish(user, team)

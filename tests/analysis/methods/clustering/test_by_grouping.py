@@ -171,6 +171,7 @@ def test_scenes_fall_into_indoor_urban_and_nature():
 
 @pytest.mark.realdata
 @pytest.mark.parametrize(("method", "low", "high"), [("robust", 0.63, 1), ("paper", 0, 0.2)])
+@pytest.mark.slow
 def test_half_of_the_scenes_sortings_predict_the_other_half(method, low, high):
     grouping = read_shared("data/scenes/grouping.csv")
     scores = []

@@ -22,6 +22,7 @@ def test_real_misspellings_are_mended_and_right_answers_spared():
     assert mending.damaged.value < 0.001
 
 
+@pytest.mark.slow
 def test_no_imagenet_name_is_corrupted_though_the_literal_method_corrupts_many():
     assert count_corrupted(clean).count == 0
     assert count_corrupted(clean_literally).count > 20
