@@ -10,7 +10,8 @@ from annotation.datasets.models import Dataset
 from annotation.hierarchy.changes import make_ids
 from annotation.hierarchy.concepts import tidy
 from annotation.hierarchy.growing import draft_concepts, make_concept
-from annotation.hierarchy.limits import MAX_LABEL, check_size
+from annotation.hierarchy.limits import MAX_LABEL
+from annotation.hierarchy.size import check_size
 from annotation.hierarchy.tree import Concept, HierarchyError, Tree
 from annotation.lexicon.synsets import Synset, find_senses, find_synset
 from annotation.studies.models import LabelSet

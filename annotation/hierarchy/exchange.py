@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from django.conf import settings
 
-from annotation.hierarchy.limits import MAX_CONCEPTS
 from annotation.hierarchy.models import Hierarchy
+from annotation.hierarchy.size import MAX_CONCEPTS
 from annotation.hierarchy.tree import (
     REQUIRED_COLUMNS,
     Concept,

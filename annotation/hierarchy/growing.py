@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from annotation.hierarchy.changes import change_tree, make_ids
 from annotation.hierarchy.drafting import draft_differentia
 from annotation.hierarchy.editing import put
-from annotation.hierarchy.limits import MAX_CONCEPTS, check_size
 from annotation.hierarchy.models import Change, Hierarchy
+from annotation.hierarchy.size import MAX_CONCEPTS, check_size
 from annotation.hierarchy.tree import Concept, HierarchyError, Tree
 from annotation.hierarchy.wording import Names
 from annotation.lexicon.synsets import Synset, find_synset

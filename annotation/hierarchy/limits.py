@@ -1,20 +1,12 @@
-"""How large a hierarchy the editor takes."""
+"""What the editor takes in each concept of a hierarchy."""
 
+from annotation.hierarchy.size import check_size
 from annotation.hierarchy.tree import HierarchyError, Translation, Tree
 from annotation.lexicon.lexicon import CONCEPT_ID
 
-MAX_CONCEPTS = 2000
 MAX_LEVELS = 25
 MAX_ID, MAX_LABEL, MAX_DIFFERENTIA, MAX_SYNONYMS = 64, 200, 500, 1000
 MAX_EXAMPLES = 6
-
-
-def check_size(concepts: int) -> None:
-    if concepts > MAX_CONCEPTS:
-        raise HierarchyError(
-            f"A hierarchy can have at most {MAX_CONCEPTS:,} concepts, and this would have "
-            f"{concepts:,}. Take fewer."
-        )
 
 
 def check_limits(tree: Tree) -> None:

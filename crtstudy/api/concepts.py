@@ -11,6 +11,7 @@ from annotation.hierarchy.changes import list_languages
 from annotation.hierarchy.concepts import Concept, HierarchyError
 from annotation.hierarchy.exchange import replace_word_ids
 from annotation.hierarchy.models import Hierarchy
+from annotation.hierarchy.size import MAX_CONCEPTS
 from annotation.hierarchy.tree import Tree
 from crtstudy.api.fields import Body, optional_text
 
@@ -49,7 +50,7 @@ class ConceptSerializer(Body):
 
 def concepts_field(**options: Any) -> serializers.ListField:
     return serializers.ListField(
-        child=ConceptSerializer(), min_length=1, max_length=limits.MAX_CONCEPTS, **options
+        child=ConceptSerializer(), min_length=1, max_length=MAX_CONCEPTS, **options
     )
 
 

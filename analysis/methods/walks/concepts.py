@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.methods.errors import AnalysisError
-from annotation.hierarchy.limits import check_size
+from annotation.hierarchy.size import check_size
 from annotation.hierarchy.tree import DISCHARGED, HierarchyError, Tree
 
 CORRECT, GENERIC, RESTRICTED, MISPLACED = RELATIONS = (

@@ -12,8 +12,8 @@ from accounts.access import find_own_team
 from accounts.errors import UserError
 from annotation.hierarchy.growing import graft_subtree, list_branches, list_levels, take_subtree
 from annotation.hierarchy.lifecycle import create_hierarchy
-from annotation.hierarchy.limits import MAX_CONCEPTS
 from annotation.hierarchy.models import Hierarchy
+from annotation.hierarchy.size import MAX_CONCEPTS
 from annotation.lexicon.suggesting import suggest
 from annotation.lexicon.synsets import Synset, find_senses, find_synset
 from crtstudy.dashboard.hierarchies.places import open_editor, read_concept, wait_for_wordnet
