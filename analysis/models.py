@@ -74,7 +74,7 @@ class Result(models.Model):
     """One version of a study's analysis. Its files are what `analyze` writes.
 
     A version is one analysis of one set of answers. Edits revise the latest, until something is
-    built on its labels. After that only an erasure changes it.
+    built on its labels. After that its files catch up with those, and only an erasure changes it.
     """
 
     BODY = "dashboard.html"

@@ -1,4 +1,4 @@
-"""Save an analysis's outputs as a new version of the result, or in place of the latest's."""
+"""Save an analysis's outputs as a new version of the result, or in place of a version's."""
 
 import json
 from collections import defaultdict
@@ -18,7 +18,7 @@ from analysis.methods.proposed_changes import ProposedLabels
 from analysis.methods.tables import StudyTables
 from analysis.models import LabelSetBasis, Result
 from analysis.outputs import Outputs
-from analysis.results import count_pending_edits, start_revision
+from analysis.results import count_pending_edits, start_redraw, start_revision
 from analysis.reviews import last_edit_number, list_label_rows
 from analysis.versions import (
     Write,
@@ -30,7 +30,7 @@ from analysis.versions import (
 from annotation.recruitment.models import parse_pseudonym
 from annotation.studies.models import LabelSet, Study
 from common.bulk import write_step
-from jobs.runner import Attempt
+from jobs.runner import Attempt, ObsoleteError
 from jobs.staging import publish
 
 
@@ -91,6 +91,22 @@ def publish_result(
         scrub_results(study)
 
 
+def replace_files(attempt: Attempt, version: int, result: Result, findings: Findings) -> None:
+    """Finish a job by giving a superseded version these files, if they describe its labels."""
+    study = result.study
+    with lock_results(study):
+        old = study.results.filter(version=version).first()
+        if not (old and _is_same_analysis(old, result, _list_proposals(findings), exact=True)):
+            raise ObsoleteError
+        result.pk, result.version, result.author = old.pk, old.version, old.author
+        bases = LabelSetBasis.objects.filter(label_set__in=list_label_sets(old))
+        result.last_edit = max(bases.values_list("last_edit", flat=True))
+        with attempt.finishing():
+            result.save()
+            discard_files(study, old.folder, old.files)
+        scrub_results(study)
+
+
 def _save(
     attempt: Attempt,
     result: Result,
@@ -101,20 +117,18 @@ def _save(
 ) -> bool:
     """Prepare the writes and make them, unless `latest` has meanwhile come into or out of use."""
     study, in_use = result.study, bool(latest and list_dependants(latest))
-    proposals = {
-        name: population.review.proposed
-        for name, population in _list_populations(findings).items()
-        if population.review
-    }
+    proposals = _list_proposals(findings)
     writes: list[Write] = [result.save]
-    if latest and revise and latest.is_revisable() and _is_same_analysis(latest, result, proposals):
+    may_revise = latest and revise and latest.is_revisable()
+    if latest and may_revise and _is_same_analysis(latest, result, proposals, exact=in_use):
         result.pk, result.version, result.author = latest.pk, latest.version, latest.author
         writes.append(partial(discard_files, study, latest.folder, latest.files))
     else:
         result.version = latest.version + 1 if latest else 1
         if revise and (edit := study.overrides.filter(number=result.last_edit).first()):
             result.author = edit.author
-        writes += prepare_retirement(latest) if latest and not in_use else []
+        if latest:
+            writes += [partial(start_redraw, latest)] if in_use else prepare_retirement(latest)
     pooled = ["", *(name for name, own in findings.populations.items() if own is findings.everyone)]
     # Edits may have been made since the answers were read.
     last_edit = last_edit_number(study)
@@ -178,17 +192,27 @@ def _list_populations(findings: Findings) -> dict[str, PopulationFindings]:
     return {"": findings.everyone} | findings.separate_populations
 
 
-def _is_same_analysis(old: Result, new: Result, proposals: Mapping[str, ProposedLabels]) -> bool:
+def _list_proposals(findings: Findings) -> dict[str, ProposedLabels]:
+    return {
+        name: population.review.proposed
+        for name, population in _list_populations(findings).items()
+        if population.review
+    }
+
+
+def _is_same_analysis(
+    old: Result, new: Result, proposals: Mapping[str, ProposedLabels], *, exact: bool
+) -> bool:
     """Return whether two results have the same people, settings and clusters.
 
-    Labels that something is built on must be the same to the letter.
+    With `exact`, as for labels that something is built on, those must be the same to the letter.
     """
     settings = [{key: r.settings.get(key) for key in ("method", "cleaning")} for r in (old, new)]
     if old.erased or set(old.people) != set(new.people) or settings[0] != settings[1]:
         return False
-    in_use, label_sets = bool(list_dependants(old)), list_label_sets(old)
     if old.study.kind == Study.Kind.WALK:
-        return not in_use
+        return not exact
+    label_sets = list_label_sets(old)
     if set(label_sets.values_list("population", flat=True)) != proposals.keys():
         return False
     for population, after in proposals.items():
@@ -196,7 +220,7 @@ def _is_same_analysis(old: Result, new: Result, proposals: Mapping[str, Proposed
         if not (stored := basis.first()):
             return False
         before = ProposedLabels.from_json(stored.proposed)
-        if in_use:
+        if exact:
             is_same = before.labels == after.labels and not before.legacy
         elif before.legacy:
             is_same = before.labels.keys() == after.labels.keys()

@@ -22,6 +22,7 @@ from jobs.models import OPEN_STATES, Job
 from jobs.queue import list_jobs, start_job
 
 ANALYSIS_JOB = "analyse_study"
+REDRAW_JOB = "redraw_version"
 MATCHING_JOB = "agree_on_objects"
 # While a study runs, it is analysed again once it has grown by both of these.
 MIN_NEW_PARTICIPANTS, MIN_NEW_SHARE = 10, 0.2
@@ -70,6 +71,14 @@ def start_revision(study: Study) -> Job:
     return start_job(ANALYSIS_JOB, study, title, study_id=study.pk, revise=True)
 
 
+def start_redraw(result: Result) -> None:
+    """Queue the job that puts into a superseded version's files the edits that its labels hold."""
+    if count_pending_edits(result):
+        study = result.study
+        title = f"Update the scores of {result} of {study}"
+        start_job(REDRAW_JOB, study, title, study_id=study.pk, version=result.version)
+
+
 def find_version_to_revise(study: Study) -> Result | None:
     """Return the latest version if its people all still count, and it has the present models."""
     latest = study.results.first()
@@ -81,8 +90,7 @@ def find_version_to_revise(study: Study) -> Result | None:
 def count_pending_edits(result: Result) -> int:
     """Count the edits that a version's scores and files lack.
 
-    An older version lacks those that were in its labels when these came into use, if its successor
-    came before its files had caught up.
+    A superseded version lacks only those that its labels hold, until `start_redraw`'s job has run.
     """
     held = LabelSetBasis.objects.filter(
         label_set__study=result.study_id,
@@ -102,10 +110,14 @@ def require_current_files(result: Result) -> None:
 
     If it has failed, they are sent as they are, since another might fail too.
     """
-    jobs = list_jobs(result.study).filter(kind=ANALYSIS_JOB, state__in=OPEN_STATES)
-    pending = count_pending_edits(result)
-    is_revised = pending and result.is_revisable() and not _list_successors(result).exists()
-    if is_revised and jobs.exists():
+    if not (pending := count_pending_edits(result)):
+        return
+    jobs = list_jobs(result.study).filter(state__in=OPEN_STATES)
+    if _list_successors(result).exists():
+        jobs = jobs.filter(kind=REDRAW_JOB, arguments__version=result.version)
+    else:
+        jobs = jobs.filter(kind=ANALYSIS_JOB)
+    if result.is_revisable() and jobs.exists():
         raise PendingEditsError(
             f"These files still lack {pluralize(pending, 'edit')}. They are being redrawn: try "
             "again in a moment."

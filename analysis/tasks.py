@@ -4,6 +4,7 @@ import tempfile
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -20,15 +21,16 @@ from analysis.methods.edits import read_edit_history
 from analysis.methods.pipeline.replay import pin_edits
 from analysis.methods.quality import QualityFlag, find_flags, flag_stray_regions
 from analysis.methods.schema import TABLE_SCHEMAS
-from analysis.methods.settings import RegionMatching
+from analysis.methods.settings import AnalysisSettings, RegionMatching
 from analysis.methods.tables import StudyTables
 from analysis.methods.unchecked_proposals import flag_unchecked_proposals
 from analysis.methods.walks.concepts import StudyConcepts
 from analysis.methods.waves.objects import find_gold
 from analysis.models import Result
-from analysis.outputs import make_outputs
-from analysis.result_storage import describe_result, publish_result
+from analysis.outputs import Outputs, make_outputs
+from analysis.result_storage import describe_result, publish_result, replace_files
 from analysis.results import count_pending_edits, find_version_to_revise
+from analysis.versions import list_held_edits
 from annotation.lexicon import load_lexicon
 from annotation.recruitment.attention_checks import list_check_results
 from annotation.recruitment.browsers import BROWSERS_FLAG
@@ -45,7 +47,7 @@ from common.files import delete_stored_folder
 from common.rows import MAX_VALUES, insert_rows
 from common.tables import batched
 from inference.open_vocabulary import refresh_label_runs
-from jobs.runner import Attempt
+from jobs.runner import Attempt, ObsoleteError
 
 ANSWER_COLUMNS = ["participant", "image", "answer", "seconds", "pasted", "options"]
 WALK_COLUMNS = ["concept", "start"]
@@ -66,31 +68,45 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "", revise: boo
     attempt.report_progress("Reading the answers")
     # The first count of an imported study takes seconds, which no request should spend.
     update_tally(study)
-    # Through the export and its reader, so that `analyze` on a download can't give anything else.
-    with tempfile.TemporaryDirectory() as scratch:
-        write_study_tables(study, Path(scratch))
-        folder = read_study_folder(Path(scratch))
+    folder = _read_study(study)
     if revised:
-        folder = replace(folder, tables=_drop_newcomers(folder.tables, revised))
+        folder = replace(folder, tables=_keep_people_of(revised, folder.tables))
         read_at = revised.read_at
-    pictures = get_image_readers(study, "file" if study.region_set else "thumbnail")
-    folder = replace(folder, pictures=pictures, tables=_pin_imported_edits(study, folder))
+    folder = replace(folder, tables=_pin_imported_edits(study, folder))
     outputs = make_outputs(folder, attempt.report_progress)
 
     attempt.report_progress("Saving the result")
     walks = outputs.findings.everyone.walks
     walk_labels = list_walk_labels(study, walks) if walks else {}
-    prefix = f"results/{study.pk}/{uuid.uuid4().hex}"
-    files = outputs.files | {Result.BODY: outputs.dashboard_body.encode()}
-    try:
-        for name, content in files.items():
-            default_storage.save(f"{prefix}/{name}", ContentFile(content))
+    with _storing_files(study, outputs) as prefix:
         result = describe_result(study, folder.tables, outputs, read_at, prefix, author)
         publish_result(attempt, result, outputs.findings, walk_labels, revise=revise)
-    finally:
-        if not study.results.filter(folder=prefix).exists():
-            delete_stored_folder(prefix)
     refresh_label_runs(study)
+
+
+def redraw_version(attempt: Attempt, study_id: int, version: int) -> None:
+    """Analyse a superseded version's people again, with its settings and its labels' edits."""
+    study = Study.objects.get(pk=study_id)
+    old = study.results.filter(version=version).first()
+    if old is None or old.erased or not count_pending_edits(old):
+        raise ObsoleteError
+    attempt.report_progress("Reading the answers")
+    folder, held = _read_study(study), list_held_edits(old)
+    edits = {
+        name: table[table["number"].isin(held)].reset_index(drop=True)
+        for name, table in folder.tables.select_filled(("overrides", "override_images")).items()
+    }
+    folder = replace(
+        folder,
+        tables=replace(_keep_people_of(old, folder.tables), **edits),
+        settings=_restore_settings(folder, old),
+    )
+    outputs = make_outputs(folder, attempt.report_progress)
+
+    attempt.report_progress("Saving the result")
+    with _storing_files(study, outputs) as prefix:
+        result = describe_result(study, folder.tables, outputs, old.read_at, prefix, old.author)
+        replace_files(attempt, version, result, outputs.findings)
 
 
 def flag_participants(attempt: Attempt, study_id: int) -> None:
@@ -170,10 +186,38 @@ def _replace_flags(attempt: Attempt, study: Study, flags: list[Flag]) -> None:
         insert_rows(Flag, ("participant_id", "kind", "evidence"), rows)
 
 
-def _drop_newcomers(tables: StudyTables, result: Result) -> StudyTables:
-    """Return the tables without those who have come to count since a version was made."""
-    counted = tables.participants["participant"][tables.participants["status"] == "counted"]
-    newcomers = set(counted) - set(map(format_pseudonym, result.people))
+def _read_study(study: Study) -> StudyFolder:
+    """Return the study by way of its export, so that `analyze` on a download gives the same."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_study_tables(study, Path(scratch))
+        folder = read_study_folder(Path(scratch))
+    size = "file" if study.region_set else "thumbnail"
+    return replace(folder, pictures=get_image_readers(study, size))
+
+
+@contextmanager
+def _storing_files(study: Study, outputs: Outputs) -> Iterator[str]:
+    """Store the files in a new folder, which stays only if the block gives it to a version."""
+    prefix = f"results/{study.pk}/{uuid.uuid4().hex}"
+    files = outputs.files | {Result.BODY: outputs.dashboard_body.encode()}
+    try:
+        for name, content in files.items():
+            default_storage.save(f"{prefix}/{name}", ContentFile(content))
+        yield prefix
+    finally:
+        if not study.results.filter(folder=prefix).exists():
+            delete_stored_folder(prefix)
+
+
+def _keep_people_of(result: Result, tables: StudyTables) -> StudyTables:
+    """Return the tables with just a version's people counted: no newcomers, no later exclusions."""
+    participants = tables.participants
+    is_own = participants["participant"].isin(set(map(format_pseudonym, result.people)))
+    newcomers = set(participants["participant"][~is_own & (participants["status"] == "counted")])
+    status = participants["status"].mask(
+        is_own & (participants["status"] != "withdrawn"), "counted"
+    )
+    tables = replace(tables, participants=participants.assign(status=status))
     kept = {
         name: table[~table["participant"].isin(newcomers)].reset_index(drop=True)
         for name, table in tables.select_filled(TABLE_SCHEMAS).items()
@@ -182,11 +226,16 @@ def _drop_newcomers(tables: StudyTables, result: Result) -> StudyTables:
     return replace(tables, **kept)
 
 
+def _restore_settings(folder: StudyFolder, result: Result) -> AnalysisSettings:
+    """Return the folder's settings with the method and the cleaning that a version had."""
+    return replace(folder.settings, **{key: result.settings[key] for key in ("method", "cleaning")})
+
+
 def _pin_imported_edits(study: Study, folder: StudyFolder) -> StudyTables:
     """Pin edits that were imported without their images, under the first version's settings."""
     first = study.results.last()
-    settings = {key: first.settings[key] for key in ("method", "cleaning")} if first else {}
-    tables = pin_edits(folder.tables, replace(folder.settings, **settings), load_lexicon)
+    settings = _restore_settings(folder, first) if first else folder.settings
+    tables = pin_edits(folder.tables, settings, load_lexicon)
     unpinned = set(tables.override_images["number"]) - set(folder.tables.override_images["number"])
     for edit in read_edit_history(tables):
         if edit.number in unpinned:

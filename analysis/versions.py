@@ -2,6 +2,7 @@
 
 An edit revises the latest version, so that it stores no more than itself. Once a study, a model
 or an experiment builds on a version's labels, they never change: the next edit starts a new one.
+If the old version's files had not caught up with its labels by then, a job of its own redraws them.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -17,7 +18,7 @@ from accounts.models import User
 from analysis.label_rows import compare_labels, read_label_rows, staging_labels
 from analysis.locks import lock_results
 from analysis.models import LabelSetBasis, Override, Result
-from analysis.results import start_analysis, start_revision
+from analysis.results import start_analysis, start_redraw, start_revision
 from analysis.reviews import last_edit_number, list_label_rows, load_basis
 from annotation.studies.models import LabelSet, Study
 from common.bulk import write_step
@@ -106,6 +107,22 @@ def prepare_retirement(result: Result) -> list[Write]:
     return [write for basis in ahead for write in _prepare_labels(basis, result.last_edit)]
 
 
+def list_held_edits(result: Result) -> list[int]:
+    """Return the numbers of the edits that a version's labels hold, in order.
+
+    Beyond those of its files, they are the ones that took effect without an analysis.
+    """
+    last = _list_bases(result).aggregate(last=models.Max("last_edit"))["last"] or 0
+    edits = result.study.overrides.filter(number__lte=max(last, result.last_edit))
+    held, analysed = [], set()
+    for number, action, subject in edits.values_list("number", "action", "subject"):
+        if action not in INSTANT_ACTIONS or (action == "undo" and subject in analysed):
+            analysed.add(str(number))
+        if number <= result.last_edit or str(number) not in analysed:
+            held.append(number)
+    return held
+
+
 def discard_files(study: Study, folder: str, files: Collection[str]) -> None:
     """Delete a folder of results after the commit, but for the files that a version still lists."""
     if lists := list(study.results.filter(folder=folder).values_list("files", flat=True)):
@@ -176,6 +193,7 @@ def _fork(result: Result, author: str) -> Result:
             fork.save(force_insert=True)
             for twin in twins:
                 publish(twin)
+            start_redraw(result)
     return fork
 
 

@@ -179,6 +179,7 @@ def send_objects(user: User, label_set: LabelSet, file_format: str) -> Streaming
     description = ", ".join([f"{label_set.study}: {label_set}", *tags])
     if file_format not in OBJECT_FORMATS or not label_set.labels.exclude(concept="").exists():
         raise Http404("These labels have no such export.")
+    require_current_files(Result.for_label_set(label_set))
     log_export(user, label_set.study, f"the objects ({file_format}, {label_set})")
     members = pack_objects(label_set, file_format, description)
     return _send_zip(_label_set_filename(label_set, f"{file_format}.zip"), members)

@@ -256,6 +256,7 @@ JOB_KINDS = {
     "poll_prolific": ("annotation.prolific.polls.poll_prolific", "prolific"),
     "forecast_study": ("analysis.forecasts.forecast_study", "default"),
     "analyse_study": ("analysis.tasks.analyse_study", "default"),
+    "redraw_version": ("analysis.tasks.redraw_version", "default"),
     "deal_walks": ("annotation.designs.walk.deal_walks", "default"),
     "guess_from_evaluation": ("inference.starts.guess_from_evaluation", "default"),
     "guess_from_embeddings": ("inference.starts.guess_from_embeddings", "models"),

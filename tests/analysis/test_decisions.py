@@ -185,14 +185,28 @@ def test_files_are_sent_as_outdated_once_the_job_has_failed(study, user):
     assert response["Content-Disposition"].endswith('-v1-labels-outdated.csv"')
 
 
-def test_a_version_that_is_superseded_in_use_marks_the_files_that_lack_an_edit(study, user):
+@pytest.mark.parametrize("successor", ["an edit", "an analysis"])
+def test_a_version_that_is_superseded_in_use_gets_the_files_of_its_labels(study, user, successor):
+    script, path = Script(user), f"studies/{study.pk}/results/1/files/labels.csv"
+    record_edits(study, "one", "", "name", [("vixen", "cub")])
     decide(study, "reject", "merge")
     make_follow_up(find_label_set(study, ""))
-    decide(study, "reject", "rename")
-    path = f"studies/{study.pk}/results/1/files/labels.csv"
-    response = Script(user).send("GET", path)
-    assert response["Result-Pending-Edits"] == "1" and b"pet" in response.getvalue()
-    assert response["Content-Disposition"].endswith('-v1-labels-outdated.csv"')
+    set_eligibility([Participant.objects.last()], usable=False)
+    if successor == "an edit":
+        decide(study, "reject", "rename")
+        assert "try again in a moment" in script.refusal("GET", path)
+    else:
+        study.analysis_settings["cleaning"] = "literal"
+        study.save()
+    run_jobs()
+    *_, new, old = study.results.all()
+    assert (old.version, old.participants, new.participants) == (1, 8, 7)
+    assert " ".join(row["label"] for row in read_table(old, "labels.csv")) == REJECTED
+    assert read_rows(study, 1) == REJECTED and has_files(new)
+    assert json.loads(old.read_file(old.JSON))["decisions"]["rejected"] == 1
+    response = script.send("GET", path)
+    assert response["Result-Pending-Edits"] == "0"
+    assert response["Content-Disposition"].endswith('-v1-e2-labels-stale.csv"')
 
 
 def test_changes_are_ranked_by_the_pictures_that_they_touch_in_the_whole_dataset(
