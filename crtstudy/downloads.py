@@ -17,7 +17,8 @@ from accounts.audit import record_event
 from accounts.models import User
 from analysis.derived_datasets import list_filename_tags
 from analysis.erasure import scrub_if_due
-from analysis.folder.export import export_study_files, export_tables
+from analysis.folder.export import export_study_files
+from analysis.folder.export_rows import export_tables
 from analysis.models import Result
 from analysis.object_exports import (
     OBJECT_FORMATS,

@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 
 from django.template.loader import render_to_string
 
-from analysis.folder.export import PRIVATE_TABLES, export_data_files, export_tables
+from analysis.folder.export import PRIVATE_TABLES, export_data_files
+from analysis.folder.export_rows import export_tables
 from analysis.models import Result
 from analysis.publication.codebook import CODEBOOK_COLUMNS, CODEBOOK_FILE, describe_study_tables
 from analysis.publication.methods import METHODS_FILE

@@ -1,6 +1,6 @@
 """Studies of coloured swatches, and a stand-in model that can see a swatch's colour."""
 
-from analysis.folder.export import export_tables
+from analysis.folder.export_rows import export_tables
 from annotation.studies.models import Item
 from annotation.studies.slots import write_slots
 from inference.participants.runs import start_run

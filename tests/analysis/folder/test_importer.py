@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from analysis.folder.export import export_tables
+from analysis.folder.export_rows import export_tables
 from analysis.folder.reader import open_study_folder, open_study_zip
 from analysis.folder.results_json import format_results_json
 from analysis.folder.upload import find_imported_study, start_study_import

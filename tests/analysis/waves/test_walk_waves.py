@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from analysis.checklist import build_checklist
-from analysis.folder.export import export_tables
+from analysis.folder.export_rows import export_tables
 from analysis.folder.upload import start_study_import
 from analysis.waves.budget import raise_budget
 from analysis.waves.standing import measure_standing

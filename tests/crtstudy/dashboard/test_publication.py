@@ -11,7 +11,8 @@ from django.urls import reverse
 
 from accounts.models import User
 from analysis.erasure import erase_and_scrub
-from analysis.folder.export import export_data_files, export_tables
+from analysis.folder.export import export_data_files
+from analysis.folder.export_rows import export_tables
 from analysis.folder.reader import FolderError, read_study_folder
 from analysis.methods.settings import RegionMatching
 from analysis.overrides import record_edits
