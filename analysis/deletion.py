@@ -66,8 +66,6 @@ def delete_study(study: Study, user: User, typed_name: str = "") -> None:
         list_jobs(study).delete()
         for there in list_prolific_studies(study):
             list_jobs(there).delete()
-        # Or it would be polled while it waits to be cleared away.
-        list_prolific_studies(study).update(remote_id="")
         try:
             discard(study)
         except RestrictedError:

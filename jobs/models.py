@@ -96,8 +96,30 @@ class WithoutHidden(models.Manager[Row]):
         return super().get_queryset().filter(hidden=False)
 
 
+class WithoutHiddenOwner(models.Manager[Row]):
+    """Leaves out the rows that belong to a hidden one, which `path` leads to.
+
+    Declare it after a plain manager, so that a hidden row still reaches its own by its relations.
+    """
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self.path = path
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        field, *rest = self.path.split("__")
+        parent: Any = self.model._meta.get_field(field).related_model
+        is_hidden = {"__".join([*rest, "hidden"]): True}
+        # With a join, PostgreSQL would lock the owner too, and not recheck an update's conditions.
+        hidden = parent._base_manager.filter(pk=models.OuterRef(field), **is_hidden)
+        return super().get_queryset().filter(~models.Exists(hidden))
+
+
 class Hideable(models.Model):
-    """A row that `jobs.staging` can hide. A query that reaches it by a join must ask for itself."""
+    """A row that `jobs.staging` can hide.
+
+    A model that is swept or looked up without going through it needs a `WithoutHiddenOwner`.
+    """
 
     hidden = models.BooleanField(
         default=False, db_default=False, help_text="It is being written or deleted in steps."

@@ -22,7 +22,7 @@ def schedule_waves() -> None:
     """Queue a job for each population of a study in waves whose answers call for one."""
     in_waves = Q(study__kind=Study.Kind.WAVES) | Q(study__plan__dealing="waves", is_expert=False)
     launched = Population.objects.filter(in_waves, study__launched_at__isnull=False)
-    for population in launched.filter(study__hidden=False).select_related("study"):
+    for population in launched.select_related("study"):
         if _is_due(population):
             start_wave(population)
 

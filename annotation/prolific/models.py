@@ -10,6 +10,7 @@ from accounts.models import Team
 from annotation.recruitment.models import Participant
 from annotation.reviewing.models import PayList
 from annotation.studies.models import Population, make_key
+from jobs.models import WithoutHiddenOwner
 
 
 class ProlificAccount(models.Model):
@@ -73,6 +74,9 @@ class ProlificStudy(models.Model):
     polled_at = models.DateTimeField(null=True, help_text="When the last poll began.")
     read_at = models.DateTimeField(null=True, help_text="When its submissions were last read.")
     problem = models.TextField(blank=True, help_text="Why the last poll failed.")
+
+    with_hidden = models.Manager["ProlificStudy"]()
+    objects = WithoutHiddenOwner["ProlificStudy"]("population__study")
 
     class Meta:
         verbose_name_plural = "Prolific studies"

@@ -34,7 +34,7 @@ IDLE_AFTER = timedelta(minutes=2)
 
 def lock_population(population_id: int) -> Population:
     """Lock and return a population. Whatever reads its claims in order to change them does this."""
-    locked = Population.objects.select_for_update(of=["self"], no_key=True)
+    locked = Population.with_hidden.select_for_update(of=["self"], no_key=True)
     return locked.select_related("study").get(pk=population_id)
 
 

@@ -128,8 +128,8 @@ def find_visit(token: str, *, deferred: bool = False) -> Visit | None:
 
 
 def _find_with_study(column: str, value: int | str) -> Participant | None:
-    people = Participant.with_previews.select_related("population__study")
-    return people.filter(population__study__hidden=False, **{column: value}).first()
+    people = Participant.reachable.select_related("population__study")
+    return people.filter(**{column: value}).first()
 
 
 def _register_legacy_token(token: str) -> Browser | None:

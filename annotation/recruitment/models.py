@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from annotation.studies.models import Item, Population, Slot, Study, Task
+from jobs.models import WithoutHiddenOwner
 
 # Nothing that looks like something else (0 and O, 1 and I, 5 and S), since people retype codes;
 # and no E, with which a spreadsheet would read a code such as 2346E789 as a number.
@@ -81,6 +82,8 @@ class Participant(models.Model):
 
     objects = WithoutPreviews()
     with_previews = models.Manager["Participant"]()
+    # Those whose links work, previews too.
+    reachable = WithoutHiddenOwner["Participant"]("population__study")
 
     def __str__(self) -> str:
         return self.pseudonym

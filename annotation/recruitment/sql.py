@@ -24,6 +24,10 @@ from annotation.task_types.base import AnswerValue
 ModelT = TypeVar("ModelT", bound=Model)
 # Enough for one answer. A long queue of them is rare, and each length is another statement.
 MAX_PREPARED_PARAMETERS = 10
+# `Participant.reachable`, as `person`.
+REACHABLE = """recruitment_participant person
+    JOIN studies_population population ON population.id = population_id
+    JOIN studies_study study ON study.id = population.study_id AND NOT study.hidden"""
 
 _prepared = WeakKeyDictionary[object, dict[str, str]]()
 
@@ -41,9 +45,7 @@ def fetch_participant(column: str, value: int | str) -> Participant | None:
     """Return the participant whose `id` or `token` has this value, with most fields deferred."""
     for pk, token, role, population, language, entry_key in _select(
         f"""SELECT person.id, token, role, population_id, language, entry_key
-        FROM recruitment_participant person
-        JOIN studies_population population ON population.id = population_id
-        WHERE person.{column} = %s""",
+        FROM {REACHABLE} WHERE person.{column} = %s""",
         [value],
     ):
         group = _build_deferred(Population, id=population, language=language, entry_key=entry_key)
@@ -78,10 +80,10 @@ def fetch_image(token: str, key: UUID) -> Image | None:
     """Return the image if it is in the slot of the person with this personal token."""
     # Without the `+ 0`, SQLite may read every slot's items of this image.
     for pk, file, thumbnail in _select(
-        """SELECT id, file, thumbnail FROM datasets_image WHERE key = %s AND id + 0 IN (
+        f"""SELECT id, file, thumbnail FROM datasets_image WHERE key = %s AND id + 0 IN (
             SELECT image_id FROM studies_item WHERE slot_id = (
                 SELECT slot_id FROM recruitment_claim WHERE participant_id = (
-                    SELECT id FROM recruitment_participant WHERE token = %s)))""",
+                    SELECT person.id FROM {REACHABLE} WHERE token = %s)))""",
         [key.hex, token],
     ):
         return _build_deferred(Image, id=pk, file=file, thumbnail=thumbnail)

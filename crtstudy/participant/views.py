@@ -331,7 +331,7 @@ def _render_throttled(request: HttpRequest, population: Population) -> HttpRespo
 
 
 def _find_population(**key: str) -> Population | None:
-    return Population.objects.select_related("study").filter(study__hidden=False, **key).first()
+    return Population.objects.select_related("study").filter(**key).first()
 
 
 def _read_consent_reply(request: HttpRequest) -> bool | None:

@@ -14,7 +14,7 @@ from annotation.hierarchy.models import Hierarchy, HierarchyVersion
 from annotation.hierarchy.tree import Tree
 from annotation.languages.models import TranslatedPages
 from common.errors import UserError
-from jobs.models import Hideable
+from jobs.models import Hideable, WithoutHiddenOwner
 
 make_key = partial(secrets.token_hex, 12)
 
@@ -202,6 +202,9 @@ class Population(models.Model):
     settled = models.BooleanField(
         default=False, db_default=False, help_text="Its waves left nothing open, so it is full."
     )
+
+    with_hidden = models.Manager["Population"]()
+    objects = WithoutHiddenOwner["Population"]("study")
 
     class Meta:
         ordering = ["pk"]

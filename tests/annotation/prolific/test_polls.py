@@ -7,20 +7,20 @@ import pytest
 from django.db.models import F
 
 from accounts.models import Event
-from analysis.deletion import list_deletion_blockers
+from analysis.deletion import delete_study, list_deletion_blockers
 from analysis.erasure import erase_and_scrub
 from annotation.designs.lifecycle import change_state
 from annotation.prolific.drafts import save_draft
-from annotation.prolific.models import Submission
+from annotation.prolific.models import ProlificStudy, Submission
 from annotation.prolific.notices import list_notices
-from annotation.prolific.polls import schedule_polls
+from annotation.prolific.polls import POLL_JOB, schedule_polls
 from annotation.prolific.quotes import fetch_quote, set_budget
 from annotation.prolific.submissions import list_mismatches
 from annotation.recruitment.platforms import list_issued_codes
 from annotation.reviewing.decisions import set_eligibility
 from jobs.models import Job
 from tests.support.jobs import run_jobs
-from tests.support.participant_client import ParticipantClient
+from tests.support.participant_client import ParticipantClient, entry_path
 from tests.support.prolific import begin, poll, publish, take_part
 from tests.support.studies import make_dataset
 from tests.support.waves import deal_due_waves, finish, make_waves_population
@@ -193,3 +193,21 @@ def test_while_prolific_hangs_or_is_down_people_take_part(population, user, prol
     there = poll(population)
     assert "Connection refused" in there.problem and there.submissions.count() == 1
     assert take_part(prolific, population, "b")[0].status == "counted"
+
+
+def test_a_study_that_is_being_cleared_away_is_neither_polled_nor_open_to_links(
+    population, user, prolific, client, monkeypatch
+):
+    monkeypatch.setattr("jobs.staging.MAX_ROWS_DELETED_AT_ONCE", 0)
+    publish(population, user)
+    visitor = ParticipantClient(population.study)
+    picture = visitor.start().context["work"]["items"][0]["picture"]
+    change(population, "closed")
+    delete_study(population.study, user, population.study.name)
+
+    assert ProlificStudy.with_hidden.update(polled_at=None) == 1
+    schedule_polls()
+    assert not Job.objects.filter(kind=POLL_JOB).exists()
+    replies = [client.get(path) for path in (entry_path(population), visitor.link, picture)]
+    replies.append(visitor.post("answers", {"answers": []}))
+    assert [reply.status_code for reply in replies] == [404] * 4
