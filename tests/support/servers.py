@@ -1,5 +1,6 @@
 """Throwaway PostgreSQL and Redis servers on loopback."""
 
+import fcntl
 import itertools
 import os
 import pwd
@@ -21,8 +22,10 @@ from django.db import connections
 
 PATIENCE_SECONDS = 60
 # Below those that the system gives to outgoing connections, one of which could take a port before
-# its server has started. Each of pytest's processes has its own 200.
-PORTS = itertools.count(12_000 + 200 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
+# its server has started.
+PORTS = itertools.count(12_000)
+# A process locks the byte of each port that it takes, so no other run's server can come between.
+PORT_LOCKS = Path(tempfile.gettempdir(), f"crtstudy-ports-{os.getuid()}").open("ab")  # noqa: SIM115
 
 
 def find_program(name, *folders):
@@ -35,7 +38,9 @@ def find_program(name, *folders):
 
 def find_free_port():
     for port in PORTS:
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        with suppress(OSError):
+            fcntl.lockf(PORT_LOCKS, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
+            socket.create_server(("127.0.0.1", port)).close()
             return port
 
 
