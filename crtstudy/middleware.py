@@ -22,7 +22,7 @@ def upload_limit_middleware(get_response: GetResponse) -> GetResponse:
     """Refuse an upload that is too large, before any of it is read."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        length = request.headers.get("Content-Length", "")
+        length = request.META.get("CONTENT_LENGTH", "")
         if length.isdecimal() and float(length) > MAX_UPLOAD_BYTES:
             return HttpResponse(
                 UPLOAD_TOO_LARGE, status=413, content_type="text/plain; charset=utf-8"
@@ -77,8 +77,7 @@ def shortcut_middleware(get_response: GetResponse) -> GetResponse:
             connection.close()
             return get_response(request)
         response["X-Frame-Options"] = "DENY"
-        if not response.streaming:
-            response["Content-Length"] = len(response.content)
+        response["Content-Length"] = len(response.content)
         return response
 
     return middleware

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models.fields.files import FieldFile
-from django.http import FileResponse
+from django.http import HttpResponse
 from PIL import Image as PILImage
 from PIL import ImageDraw
 
@@ -67,14 +67,16 @@ def delete_image_files(images: Iterable[Image]) -> None:
         default_storage.delete(path or "")
 
 
-def image_response(image: Image, *, small: bool) -> FileResponse:
+def image_response(image: Image, *, small: bool) -> HttpResponse:
     """Return a response with the image's file, or with its thumbnail if `small`."""
     return jpeg_response(image.thumbnail if small else image.file)
 
 
-def jpeg_response(stored: FieldFile) -> FileResponse:
+def jpeg_response(stored: FieldFile) -> HttpResponse:
     """Return a response with a stored JPEG, which the browser may cache for a day."""
-    response = FileResponse(stored.open("rb"), content_type="image/jpeg")
+    # It is small enough that streaming it costs more than reading it whole.
+    with stored.open("rb") as file:
+        response = HttpResponse(file.read(), content_type="image/jpeg")
     response["Cache-Control"] = "private, max-age=86400, immutable"
     return response
 
