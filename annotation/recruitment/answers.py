@@ -169,15 +169,19 @@ def finish_task(participant: Participant, position: int) -> None:
     # changes `active_at`, and they are checked again.
     while times := list(on_task.values_list("active_at", flat=True)):
         tasks = list(Task.objects.filter(study__populations=participant.population_id))
+        started_at = None
         if not participant.is_preview:
             _require_answers(participant, tasks[position])
+            started_at = _find_start_of_task(participant, position)
         is_last = not any(list_items(participant, task) for task in tasks[position + 1 :])
         with transaction.atomic():
             study, now = lock_population(participant.population_id).study, timezone.now()
             if not on_task.filter(active_at=times[0]).update(position=position + 1, active_at=now):
                 continue
-            if not participant.is_preview:
-                _record_finish(participant, tasks[position], now)
+            if started_at:
+                participant.finished_tasks.create(
+                    task=tasks[position], started_at=started_at, finished_at=now
+                )
             if study.exit_on_failed_checks and has_failed_checks(participant):
                 failed = Participant.State.FAILED_CHECKS
                 end_participation(participant, failed, usable=False, payable=False)
@@ -251,10 +255,9 @@ def _require_answers(participant: Participant, task: Task) -> None:
         raise TaskUnfinishedError(f"Pictures still without an answer: {missing}.")
 
 
-def _record_finish(participant: Participant, task: Task, now: datetime) -> None:
-    previous = participant.finished_tasks.order_by("pk").last() if task.position else None
-    started_at = previous.finished_at if previous else participant.claim.created_at
-    participant.finished_tasks.create(task=task, started_at=started_at, finished_at=now)
+def _find_start_of_task(participant: Participant, position: int) -> datetime:
+    previous = participant.finished_tasks.order_by("pk").last() if position else None
+    return previous.finished_at if previous else participant.claim.created_at
 
 
 def _filter_on_task(participant: Participant, position: int) -> QuerySet[Participant]:
