@@ -145,15 +145,15 @@ def end_participation(participant: Participant, state: str, **changes: object) -
     Call with the population locked.
     """
     claims = Claim.objects.filter(participant=participant)
-    claims.filter(participant__state=State.ARRIVED).delete()
-    Participant.with_previews.filter(pk=participant.pk).update(
-        state=state, finished_at=Coalesce("finished_at", timezone.now()), **changes
-    )
     if state == State.COMPLETED:
         # A closed study's result must not change by itself.
         claims = claims.exclude(slot__population__study__state=Study.State.CLOSED)
     else:
+        claims.filter(participant__state=State.ARRIVED).delete()
         claims = claims.filter(counted=True)
+    Participant.with_previews.filter(pk=participant.pk).update(
+        state=state, finished_at=Coalesce("finished_at", timezone.now()), **changes
+    )
     slot = claims.values_list("slot", flat=True).first()
     return slot is not None and recount_slots([slot])
 
@@ -166,18 +166,20 @@ def recount_slots(slot_ids: Collection[int], displace: Container[int] = ()) -> b
     """
     is_changed = False
     for ids in batched(slot_ids, MAX_VALUES):
-        claims = Claim.objects.filter(slot__in=ids)
-        counted = set(claims.filter(counted=True).values_list("pk", flat=True))
-        eligible = claims.filter(participant__state=State.COMPLETED, participant__usable=True)
+        claims = Claim.objects.filter(slot__in=ids).order_by("participant__finished_at", "pk")
+        rows = claims.values_list(
+            "pk", "slot", "counted", "participant__state", "participant__usable"
+        )
+        counted = {pk for pk, _slot, is_counted, *_person in rows if is_counted}
         chosen: dict[int, int] = {}
-        for pk, slot in eligible.order_by("participant__finished_at", "pk").values_list(
-            "pk", "slot"
-        ):
-            if slot not in chosen or (pk in counted and slot not in displace):
+        for pk, slot, is_counted, state, usable in rows:
+            comes_first = slot not in chosen or (is_counted and slot not in displace)
+            if state == State.COMPLETED and usable and comes_first:
                 chosen[slot] = pk
         due = set(chosen.values())
-        Claim.objects.filter(pk__in=counted - due).update(counted=False)
-        Claim.objects.filter(pk__in=due - counted).update(counted=True)
+        for changed, counts in (counted - due, False), (due - counted, True):
+            if changed:
+                Claim.objects.filter(pk__in=changed).update(counted=counts)
         is_changed |= due != counted
     return is_changed
 
