@@ -16,24 +16,32 @@ from benchmarks.server import DATABASES, serve
 # isort: split
 from django.conf import settings
 
-from benchmarks.waits import preparation, results
+from benchmarks.waits import model_runs, payments, preparation, results
 from benchmarks.waits.bench import HEADING, Bench, Operation
 from benchmarks.waits.crowd import run_crowd
 from tests.support.http_participants import count_stored
+from tests.support.prolific import serve_prolific
 
 MOST_SECONDS = 1
 OPERATIONS: dict[str, Operation] = {
-    operation.__name__: operation for operation in (*results.OPERATIONS, *preparation.OPERATIONS)
+    operation.__name__: operation
+    for module in (results, preparation, model_runs, payments)
+    for operation in module.OPERATIONS
 }
 
 
 def run_operations(database: str, options: argparse.Namespace) -> bool:
     """Print a line for each operation, and return whether nobody waited too long or lost work."""
     with (
-        serve(database, CRTSTUDY_WORKER_NICENESS=str(options.niceness)) as (host, _),
+        serve_prolific() as prolific,
+        serve(
+            database,
+            CRTSTUDY_WORKER_NICENESS=str(options.niceness),
+            CRTSTUDY_PROLIFIC_URL=prolific.api_url,
+        ) as (host, _),
         tempfile.TemporaryDirectory() as scratch,
     ):
-        bench = Bench(host, Path(scratch), options.scale)
+        bench = Bench(host, prolific, Path(scratch), options.scale)
         people = bench.invite_crowd(options.people)
         print(f"{database}: {options.people} people at once, each answering once a second")
         print(HEADING, flush=True)

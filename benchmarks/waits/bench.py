@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -10,6 +11,7 @@ from itertools import product
 from pathlib import Path
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.users import create_researcher
@@ -18,20 +20,23 @@ from annotation.datasets.models import Category, Dataset, Image
 from annotation.datasets.storage import store_image
 from annotation.recruitment.links import create_links
 from annotation.recruitment.models import Answer, Claim, Participant
+from annotation.recruitment.platforms import PLATFORM_PRESETS, set_platform
 from annotation.studies.models import Item, Slot, Study
 from benchmarks.waits.crowd import PACE_SECONDS, Crowd, Period
+from common.bulk import write_in_steps
 from common.errors import UserError
 from common.rows import insert_rows
 from jobs.models import OPEN_STATES, Job
 from jobs.queue import cancel_job
 from tests.support.http_participants import HttpParticipant
 from tests.support.live_site import Host
+from tests.support.prolific import Account
 from tests.support.studies import picture_bytes
 
 HEADING = "operation | took, s | requests | longest wait, s | longest write lock, s | errors"
 PEOPLE, BATCH, IMAGES_IN_A_CATEGORY = 10_000, 40, 10
-# How many people follow each other in one place of the crowd: enough for 40 minutes.
-GENERATIONS = 60
+# How many people follow each other in one place of the crowd: enough for an hour.
+GENERATIONS = 90
 
 Operation = Callable[["Bench"], None]
 
@@ -42,8 +47,8 @@ class Bench:
     crowd: Crowd
     live_study: Study
 
-    def __init__(self, host: Host, scratch: Path, scale: float) -> None:
-        self.host, self.scratch, self.scale = host, scratch, scale
+    def __init__(self, host: Host, prolific: Account, scratch: Path, scale: float) -> None:
+        self.host, self.prolific, self.scratch, self.scale = host, prolific, scratch, scale
         self.user, _password = create_researcher("researcher")
         self.team = self.user.memberships.get().team
         self.session = host.sign_in(self.user)
@@ -75,9 +80,10 @@ class Bench:
     def call(self, method: str, path: str, **body: object) -> None:
         """Ask the API, so that the work is done in a web worker that the crowd needs too."""
         url = f"{self.host.url}/api/v1/{path}"
-        response = self.session.request(method, url, json=body, timeout=600)
-        if not response.ok:
-            raise SystemExit(f"{method} {path}: {response.status_code} {response.text[:500]}")
+        with self.session.request(method, url, json=body, timeout=600, stream=True) as response:
+            if not response.ok:
+                raise SystemExit(f"{method} {path}: {response.status_code} {response.text[:500]}")
+            deque(response.iter_content(2**20), maxlen=0)
 
     def wait_for_jobs(self, *, analyses: bool = False) -> None:
         """Wait until no job is open, and stop the benchmark if one has failed or started again."""
@@ -123,6 +129,7 @@ class Bench:
         study.images.set(images := list(self.dataset.images.values_list("pk", flat=True)))
         study.categories.set(self.dataset.categories.all())
         population = study.populations.create(name="everyone")
+        set_platform(population, PLATFORM_PRESETS["prolific"])
         task, rng = study.tasks.create(position=0, kind="naming"), random.Random(0)
         slots = Slot.objects.bulk_create(
             Slot(population=population, number=number) for number in range(finished + coming)
@@ -155,3 +162,9 @@ class Bench:
         insert_rows(Answer, columns, answers)
         invited = create_links(population, coming, Participant.Role.SIMULATED)
         return [HttpParticipant(self.host.url, person) for person in invited]
+
+
+def update_in_steps(rows: QuerySet, **changes: object) -> None:
+    """Change rows without holding up the crowd, in preparation for what is measured."""
+    ids = list(rows.values_list("pk", flat=True))
+    write_in_steps(ids, lambda part: rows.model.objects.filter(pk__in=part).update(**changes))

@@ -3,14 +3,14 @@
 import json
 import random
 from dataclasses import replace
-from decimal import Decimal
 
-import numpy as np
 from django.core.files.base import ContentFile
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.deletion import delete_study
+from analysis.overrides import find_label_set
+from analysis.referrals import MAX_EXPERTS, MAX_OBJECTS, refer_disputes
+from analysis.results import start_analysis
 from analysis.waves.budget import raise_budget
 from analysis.waves.schedule import start_wave
 from annotation.datasets.importer import choose_reading, start_folder_import
@@ -33,21 +33,16 @@ from annotation.recruitment.models import Answer, Claim, Participant
 from annotation.regions.review import review_region, set_min_score
 from annotation.regions.sets import delete_region_set
 from annotation.regions.uploads import import_regions
-from annotation.reviewing.models import PayList
-from annotation.reviewing.pay_lists import create_pay_list
-from annotation.reviewing.payments import set_bonus
 from annotation.studies.models import Dealing, Item, Study
-from benchmarks.waits.bench import BATCH, IMAGES_IN_A_CATEGORY, PEOPLE, Bench
-from common.bulk import create_in_steps, write_in_steps
-from common.tables import batched, format_csv
-from inference.embeddings.models import Backbone
-from inference.embeddings.store import save_vectors
-from inference.evaluation import remove_evaluation
-from inference.prediction_import import import_predictions
+from benchmarks.waits.bench import BATCH, IMAGES_IN_A_CATEGORY, Bench, update_in_steps
+from common.bulk import create_in_steps
+from inference.catalog import VTELOS_NETWORKS
+from inference.experiments.ablation import MAX_SEEDS, start_ablation
+from inference.experiments.lifecycle import delete_experiment
+from inference.recipes import TrainingConfig
 from tests.support.studies import picture_bytes
 
-REGIONS, WALKED_IMAGES, MODELS, FILES = 100_000, 40_000, 10, 2000
-SIBLINGS, EMBEDDED_AT_ONCE, DIMENSIONS = 10, 64, 768
+REGIONS, WALKED_IMAGES, FILES, SIBLINGS = 100_000, 40_000, 2000, 10
 
 
 def import_pictures(bench: Bench) -> None:
@@ -138,29 +133,18 @@ def prepare_walk(bench: Bench) -> None:
     with bench.measure("Deal its second wave"):
         start_wave(study.populations.get())
     assert Dealing.objects.filter(slot__population__study=study, wave=2).exists()
+    change_state(study, Study.State.PAUSED, bench.user)
+    with bench.measure("Analyse it", analyses=True):
+        start_analysis(study)
+    with bench.measure(f"Send up to {MAX_OBJECTS:,} of its disputes to {MAX_EXPERTS} experts"):
+        refer_disputes(study, bench.user, MAX_EXPERTS, MAX_OBJECTS)
+    _use_walk_labels(bench, study)
     with bench.measure("Reject one of its regions, which makes a new version of all"):
         review_region(region_set.regions.earliest("pk"), False, bench.user)
     change_state(study, Study.State.CLOSED, bench.user)
     with bench.measure("Delete the walk, and all versions of the regions"):
         delete_study(study, bench.user, study.name)
         delete_region_set(region_set, bench.user)
-
-
-def store_model_output(bench: Bench) -> None:
-    """Import ten models' predictions twice, remove one, and store made-up embeddings."""
-    study, images = bench.live_study, list(bench.dataset.images.select_related("category"))
-    rows = [(f"model {n}", i.name, i.category.name) for n in range(MODELS) for i in images]
-    table = format_csv(("model", "image", "label"), rows).encode()
-    with bench.measure(f"Import {len(rows):,} predictions"):
-        import_predictions(study, ContentFile(table, "predictions.csv"))
-    with bench.measure("Replace them, and remove them"):
-        import_predictions(study, ContentFile(table, "predictions.csv"))
-        for evaluation in study.evaluations.all():
-            remove_evaluation(evaluation, bench.user)
-    backbone, rng = Backbone.objects.create(key="made up"), np.random.default_rng(0)
-    with bench.measure(f"Store {len(images):,} embeddings, with no model to wait for"):
-        for keys in batched([(image.pk, "") for image in images], EMBEDDED_AT_ONCE):
-            save_vectors(backbone, keys, rng.random((len(keys), DIMENSIONS)))
 
 
 def make_links(bench: Bench) -> None:
@@ -170,18 +154,15 @@ def make_links(bench: Bench) -> None:
         issue_links(bench.user, bench.live_study.populations.get(), count)
 
 
-def list_pay(bench: Bench) -> None:
-    """Give the live study's first 10,000 people a bonus, and put them on both kinds of pay list."""
-    population = bench.live_study.populations.get()
-    people = list(population.participants.order_by("pk")[: bench.scaled(PEOPLE)])
-    chosen = population.participants.filter(pk__lte=people[-1].pk)
-    # Simulated people are never paid.
-    _update_in_steps(chosen, role=Participant.Role.PERSON)
-    with bench.measure(f"Give {len(people):,} people a bonus, and make their two pay lists"):
-        set_bonus(people, Decimal("0.50"))
-        for kind in PayList.Kind.values:
-            create_pay_list(population, kind, "")
-    _update_in_steps(chosen, role=Participant.Role.SIMULATED)
+def _use_walk_labels(bench: Bench, study: Study) -> None:
+    """Download a walk's objects, and queue its largest ablation, which is then called off."""
+    label_set = find_label_set(study, "")
+    assert label_set
+    with bench.measure("Download its objects as COCO"):
+        bench.call("GET", f"studies/{study.pk}/transforms/{label_set.pk}/objects/")
+    trainings = [TrainingConfig(name, "vtelos") for name in VTELOS_NETWORKS]
+    with bench.measure(f"Queue its ablation for {MAX_SEEDS} seeds, and delete that"):
+        delete_experiment(start_ablation(label_set, trainings, MAX_SEEDS), bench.user)
 
 
 def _plan_sample(categories: int, observations: int) -> CrtPlan:
@@ -247,13 +228,8 @@ def _walk_first_wave(study: Study) -> None:
 
     rows = list(items.values_list("pk", "slot", "image__category__name"))
     create_in_steps(answer(*row) for row in rows)
-    _update_in_steps(Dealing.objects.filter(slot__population=population), claimed=True)
+    update_in_steps(Dealing.objects.filter(slot__population=population), claimed=True)
     create_in_steps(Claim(participant=p, slot_id=slot, counted=True) for slot, p in people.items())
-
-
-def _update_in_steps(rows: QuerySet, **changes: object) -> None:
-    ids = list(rows.values_list("pk", flat=True))
-    write_in_steps(ids, lambda part: rows.model.objects.filter(pk__in=part).update(**changes))
 
 
 OPERATIONS = (
@@ -263,7 +239,5 @@ OPERATIONS = (
     design_boxes,
     design_waves,
     prepare_walk,
-    store_model_output,
     make_links,
-    list_pay,
 )

@@ -16,7 +16,7 @@ from analysis.versions import remove_old_versions
 from annotation.designs.populations import rename_populations
 from annotation.recruitment.models import Participant
 from annotation.reviewing.flags import start_flagging
-from annotation.studies.models import Item, Slot, Study, lock_draft
+from annotation.studies.models import Item, LabelSet, Slot, Study, lock_draft
 from benchmarks.waits.bench import BATCH, PEOPLE, Bench
 from common.bulk import create_in_steps, insert_in_steps, write_step
 from common.tables import format_csv
@@ -79,6 +79,20 @@ def analyse_and_edit(bench: Bench) -> None:
         bench.call("POST", f"studies/{study.pk}/edits/", action="rename", changes=[rename])
 
 
+def download(bench: Bench) -> None:
+    """Download the live study's answers, its package for a paper, and its relabelled dataset."""
+    study = bench.live_study
+    label_set = _require_labels(bench)
+    with bench.measure("Download the study folder"):
+        bench.call("GET", f"studies/{study.pk}/folder/")
+    with bench.measure("Download the package for a paper, and the workbook"):
+        bench.call("GET", f"studies/{study.pk}/publication/")
+        bench.call("GET", f"studies/{study.pk}/workbook/")
+    with bench.measure(f"Download the relabelled dataset of {study.images.count():,} pictures"):
+        path = f"studies/{study.pk}/transforms/{label_set.pk}/dataset/?keep_unplaced=true"
+        bench.call("GET", path)
+
+
 def flag(bench: Bench) -> None:
     """Write the live study's quality flags."""
     with bench.measure("Flag its participants"):
@@ -88,9 +102,7 @@ def flag(bench: Bench) -> None:
 def withdraw_and_erase(bench: Bench) -> None:
     """Have someone withdraw from the live study, and erase another, with its result scrubbed."""
     study = bench.live_study
-    if not study.results.exists():
-        start_analysis(study)
-        bench.wait_for_jobs(analyses=True)
+    _require_labels(bench)
     leaving, erased = _list_counted(study)[:2]
     with bench.measure("A participant withdraws, and the result is scrubbed"):
         fetch(bench.host.url, f"/p/{leaving.token}/withdraw", {})
@@ -155,6 +167,16 @@ def delete_pictures(bench: Bench) -> None:
         bench.call("DELETE", f"datasets/{dataset.pk}/")
 
 
+def _require_labels(bench: Bench) -> LabelSet:
+    """Return the live study's labels, after analysing it if no earlier operation has."""
+    if not bench.live_study.results.exists():
+        start_analysis(bench.live_study)
+        bench.wait_for_jobs(analyses=True)
+    label_set = find_label_set(bench.live_study, "")
+    assert label_set
+    return label_set
+
+
 def _list_counted(study: Study) -> QuerySet[Participant]:
     return Participant.objects.filter(population__study=study, claim__counted=True).order_by("pk")
 
@@ -187,6 +209,7 @@ OPERATIONS = (
     back_up,
     import_and_delete,
     analyse_and_edit,
+    download,
     flag,
     withdraw_and_erase,
     decide,
