@@ -46,16 +46,26 @@ def prepare_insert(model: type[Model], instances: Iterable[Model]) -> partial[No
 
 def update_rows(model: type[Model], columns: Sequence[str], rows: Rows) -> None:
     """Set these columns. Each row has a plain value for each of them, and then its id."""
-    changes = ", ".join(f"{connection.ops.quote_name(column)} = %s" for column in columns)
+    types = {f.column: f.db_type(connection) for f in model._meta.concrete_fields}
+    changes = ", ".join(
+        f"{connection.ops.quote_name(column)} = CAST(new.column{number} AS {types[column]})"
+        for number, column in enumerate(columns, 1)
+    )
+    update, width = f"UPDATE {model._meta.db_table} SET {changes}", len(columns) + 1
     with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", list(rows))
+        for sql, values in _list_values(width, rows):
+            cursor.execute(f"{update} FROM ({sql}) new WHERE id = new.column{width}", values)
 
 
 def _list_inserts(
     model: type[Model], columns: Sequence[str], rows: Rows
 ) -> Iterator[tuple[str, list[Any]]]:
     names = ", ".join(map(connection.ops.quote_name, columns))
-    insert = f"INSERT INTO {model._meta.db_table} ({names}) VALUES "
-    places = f"({', '.join(['%s'] * len(columns))})"
-    for batch in batched(rows, MAX_VALUES // len(columns)):
-        yield insert + ", ".join([places] * len(batch)), list(chain(*batch))
+    for sql, values in _list_values(len(columns), rows):
+        yield f"INSERT INTO {model._meta.db_table} ({names}) {sql}", values
+
+
+def _list_values(width: int, rows: Rows) -> Iterator[tuple[str, list[Any]]]:
+    places = f"({', '.join(['%s'] * width)})"
+    for batch in batched(rows, MAX_VALUES // width):
+        yield "VALUES " + ", ".join([places] * len(batch)), list(chain(*batch))

@@ -7,9 +7,10 @@ from django.db import connection
 
 from accounts.models import Team
 from annotation.recruitment.models import Answer, Claim, Identity, Participant
-from annotation.studies.models import Item, Study
+from annotation.studies.models import Item, Label, Study
 from common import bulk
-from tests.support.studies import make_draft, make_running_study
+from common.rows import update_rows
+from tests.support.studies import make_dataset, make_draft, make_running_study
 
 
 @pytest.fixture
@@ -104,3 +105,16 @@ def test_deleting_takes_all_that_cascades_and_nothing_else_and_is_sound_after_ea
 
     bulk.delete_in_steps(rows, guard)
     assert count_rows() == before
+
+
+def test_updating_rows_gives_each_its_own_values_as_they_are(db):
+    study = make_draft(make_dataset(images=2), ("naming",), slots=1)
+    label_set = study.label_sets.create(version=1)
+    labels = [label_set.labels.create(image=i, text="old", support=1) for i in study.images.all()]
+    texts = ("007", "1e3", "it's %s", "狐")
+    rows = [(text, None, n / 2, n % 2 == 0, labels[n].pk) for n, text in enumerate(texts)]
+    columns = ("text", "support", "confidence", "named")
+    update_rows(Label, columns, rows)
+    stored = list(label_set.labels.order_by("pk").values_list(*columns, "pk"))
+    assert stored[:4] == rows
+    assert {row[0] for row in stored[4:]} == {"old"}
