@@ -19,6 +19,7 @@ from analysis.methods.clustering.inference import MIN_PEOPLE
 from analysis.methods.decisions import Review
 from analysis.methods.edits import WITHHELD, ImageLabel
 from analysis.methods.proposed_changes import (
+    SURE,
     GivenName,
     Key,
     Part,
@@ -27,7 +28,7 @@ from analysis.methods.proposed_changes import (
     make_change_id,
 )
 from analysis.methods.schema import UNKNOWN, Method
-from common.formatting import format_percent, pluralize
+from common.formatting import format_percent, pluralize, quote
 
 MAX_NAMES = 3
 
@@ -106,6 +107,7 @@ class _Evidence:
         for image in sorted(proposed.labels, key=lambda i: (-proposed.confidences.get(i, 0), i)):
             members[proposed.categories[image], proposed.labels[image].text].append(image)
         given = _rank_names(members, names, method)
+        self.confidences = proposed.confidences
         self.parts: dict[Key, Part] = {}
         self.by_label: dict[str, list[Part]] = defaultdict(list)
         self.by_category: dict[str, list[Part]] = defaultdict(list)
@@ -145,11 +147,18 @@ class _Evidence:
             else:
                 joins = sides[0][0].label == sides[1][0].label
                 evidence = self._describe_sides(change, sides, joins=joins)
+            is_unsure = change.confidence is not None and change.confidence < SURE
+            if is_unsure and change.kind == "merge" and len(parts) > 2:
+                evidence += f" The least sure to belong is {quote(self._find_least_sure(parts))}."
             # Two changes to the same categories, such as strays that go two ways, need an id each.
             if (id := make_change_id(change.kind, words)) in ids:
                 id = make_change_id(change.kind, [*words, min(first.images)])
             ids.add(id)
             yield ProposedChange(id, change.kind, parts, change.confidence, evidence, given)
+
+    def _find_least_sure(self, parts: Sequence[Part]) -> str:
+        """Return the category of the part whose surest image is least sure."""
+        return min(parts, key=lambda part: self.confidences.get(part.images[0], 0)).category
 
     def _describe_sides(self, change: LabelChange, sides: list[list[Part]], *, joins: bool) -> str:
         """Say how people sorted the sides and, first where few saw them together, named them."""

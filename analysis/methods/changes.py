@@ -5,12 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.methods.clustering.inference import (
-    ChangeKind,
-    Inference,
-    Question,
-    QuestionKind,
-)
+from analysis.methods.clustering.inference import Inference
+from analysis.methods.clustering.posterior import ChangeKind, Question, QuestionKind
 from common.limits import STRAY_SHARE
 
 # An open question lists this many images of each side, since a side may have thousands.
@@ -21,8 +17,8 @@ EXAMPLES = 6
 class LabelChange:
     """One change from the dataset's `categories` to `labels`, which touches so many `images`.
 
-    The kinds are those of `Change`. `confidence` is the probability that it is right. It is None
-    for the paper's method, and for a change that a researcher made or amended.
+    The kinds and `confidence` are those of `Change`. It has no confidence under the paper's method,
+    nor if a researcher made or amended it.
     """
 
     kind: ChangeKind

@@ -12,6 +12,12 @@ from common.formatting import format_list, pluralize, quote
 
 ChangeKind = Literal["merge", "separation", "move", "rename"]
 CHANGE_KINDS = get_args(ChangeKind)
+# A change with this confidence needs no second look.
+SURE = 0.95
+CONFIDENCE_NOTE = (
+    "A change's confidence is the probability that it is right or, if it has several parts, that "
+    "the least sure of them is."
+)
 # A part, by its category and its proposed label.
 Key = tuple[str, str]
 
@@ -43,7 +49,7 @@ class ProposedChange:
     """One change to the dataset, with its largest part first and its `evidence` in a sentence.
 
     Its `id` is the same in every analysis that proposes this kind of change to these categories.
-    `confidence` is the probability that it is right, which the paper's method does not give.
+    `confidence` is that of its least sure part. The paper's method gives none.
     `dataset_size` is how many of the whole dataset's pictures it touches, or 0 if that is unknown.
     """
 

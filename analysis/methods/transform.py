@@ -13,7 +13,6 @@ from analysis.methods.changes import (
     OpenQuestion,
     list_changes,
     list_open_questions,
-    round_confidence,
 )
 from analysis.methods.cluster_names import (
     NameShare,
@@ -198,16 +197,16 @@ def derive_transform(
         )
     }
     changes = list_changes(labels, renames, inference)
-    factors: dict[tuple[str, str], list[float | None]] = {}
+    confidences: dict[tuple[str, str], list[float | None]] = {}
     for change in changes:
         for kind in ("merge", "separation") if change.kind == "move" else (change.kind,):
             subject = change.labels[0] if kind == "merge" else change.categories[0]
-            factors.setdefault((kind, subject), []).append(change.confidence)
+            confidences.setdefault((kind, subject), []).append(change.confidence)
 
     def find_confidence(kind: str, subject: str) -> float | None:
-        """Return the probability that an operation is right with all of its strays."""
-        known = [factor for factor in factors[kind, subject] if factor is not None]
-        return round_confidence(math.prod(known)) if known == factors[kind, subject] else None
+        """Return the confidence of an operation's least sure part, counting its strays."""
+        known = [part for part in confidences[kind, subject] if part is not None]
+        return min(known) if known == confidences[kind, subject] else None
 
     return Transform(
         merges=tuple(

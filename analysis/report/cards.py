@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from analysis.methods.decisions import UNDECIDED, ReviewedChange
-from analysis.methods.proposed_changes import GivenName, Part
+from analysis.methods.proposed_changes import CONFIDENCE_NOTE, GivenName, Part
 from common.formatting import format_list, format_percent, pluralize, quote
 
 KIND_TITLES = {"merge": "Merge", "separation": "Split", "rename": "Rename", "move": "Move"}
@@ -15,6 +15,10 @@ NAMES_PER_SIDE, MIN_NAME_SHARE = 3, 0.05
 HEADLINES = 5
 NO_BETTER_THAN_CHANCE = (
     "The answers are too few or too mixed to tell from chance, so no change is proposed."
+)
+HOW_SURE = (
+    f"{CONFIDENCE_NOTE} A sure change can leave a category open, if something else about it is in "
+    "doubt, such as its name, or if few people have seen it."
 )
 
 

@@ -13,7 +13,7 @@ from analysis.decisions import DECISION_ACTIONS, record_decisions
 from analysis.erasure import scrub_if_due
 from analysis.methods.decisions import STATUSES, ReviewedChange
 from analysis.methods.edits import MAX_LABEL_LENGTH
-from analysis.methods.proposed_changes import CHANGE_KINDS
+from analysis.methods.proposed_changes import CHANGE_KINDS, CONFIDENCE_NOTE
 from analysis.overrides import find_label_set
 from analysis.reviews import load_review
 from annotation.studies.models import LabelSet, Study
@@ -47,7 +47,9 @@ class ProposedChangeSerializer(serializers.Serializer):
     kind = serializers.CharField(source="change.kind", help_text=", ".join(CHANGE_KINDS))
     title = serializers.CharField(source="change.title")
     images = serializers.IntegerField(source="change.size")
-    confidence = serializers.FloatField(source="change.confidence", allow_null=True)
+    confidence = serializers.FloatField(
+        source="change.confidence", allow_null=True, help_text=CONFIDENCE_NOTE
+    )
     evidence = serializers.CharField(source="change.evidence")
     status = serializers.CharField(help_text=", ".join(STATUSES))
     edit = serializers.IntegerField(

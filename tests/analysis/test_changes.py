@@ -2,6 +2,9 @@
 
 import pandas as pd
 
+from analysis.methods.change_evidence import propose_labels
+from analysis.methods.changes import LabelChange
+from analysis.methods.proposed_changes import CONFIDENCE_NOTE
 from tests.support.folders import analyze, answer_letters, sort_letters
 
 
@@ -27,6 +30,17 @@ def test_each_change_has_one_confidence_in_every_file(tmp_path):
     assert pd.to_numeric(result.read("labels.csv")["confidence"]).between(0.95, 1).all()
     assert (transform["open"], transform["settled"]) == ([], ["cat", "dog", "fox"])
     assert "% confidence" in result.text and "settle 3 of 3 categories" in result.text
+    assert CONFIDENCE_NOTE in result.text
+
+
+def test_an_unsure_merge_names_its_least_sure_category():
+    rows = [(n, n, 1, "pet", False, p) for n, p in (("cat", 0.99), ("dog", 0.7), ("fox", 0.98))]
+    columns = ["image", "category", "cluster", "label", "stand_in", "confidence"]
+    merge = LabelChange("merge", ("cat", "dog", "fox"), ("pet",), 3, 0.7)
+    answers = pd.DataFrame(columns=["participant", "image", "group", "cleaned", "meaning"])
+    labels = pd.DataFrame(rows, columns=columns)
+    proposed = propose_labels(labels, [merge], answers, answers, "robust", is_chance=False)
+    assert proposed.changes[0].evidence.endswith("The least sure to belong is “dog”.")
 
 
 def test_an_unsettled_merge_is_listed_and_not_made(tmp_path):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.methods.clustering.inference import Change, Inference
+from analysis.methods.clustering.inference import Inference
+from analysis.methods.clustering.posterior import Change
 from analysis.methods.crowd import Crowd
 from common.limits import STRAY_SHARE
 

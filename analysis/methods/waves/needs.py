@@ -11,15 +11,10 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.methods.clustering.evidence import group_by, intersect
-from analysis.methods.clustering.inference import (
-    DOUBT,
-    MIN_PEOPLE,
-    Inference,
-    Question,
-    infer_categories,
-)
+from analysis.methods.clustering.inference import MIN_PEOPLE, Inference, infer_categories
+from analysis.methods.clustering.posterior import DOUBT, Question
 from analysis.methods.schema import UNKNOWN
-from analysis.methods.waves.plan import EVEN_VIEWS, PER_CATEGORY
+from analysis.methods.waves.plan import DOUBTS, EVEN_VIEWS, PER_CATEGORY
 from analysis.methods.waves.sample import Sample, draw_sample
 
 # A wave puts a question to this many people, and the next wave sees whether that was enough.
@@ -44,6 +39,7 @@ UNSEEN_STAKE = 0.5
 MIN_STAKE, MIN_SHARE_AT_STAKE = 0.5, 0.003
 # So few categories may well be all one to people.
 FEW_CATEGORIES = 3
+DOUBT_OF_REASON = {"explore": "merge", "small": "open"}
 NOTHING = np.empty(0, dtype=int)
 
 
@@ -144,11 +140,19 @@ class Assessment:
 
         It is `divided` if all its doubts are ones that more people would not settle.
         """
-        sample = self.sample
+        return self.doubts.mask(self.doubts.isin(DOUBTS), "open")
+
+    @cached_property
+    def doubts(self) -> pd.Series:
+        """The `states`, in which an open category has the key of `DOUBTS` that keeps it open."""
+        sample, touched = self.sample, defaultdict[str, list[int]](list)
+        for need in self.needs:
+            doubt = DOUBT_OF_REASON.get(need.reason, need.reason) if need.people else "divided"
+            touched[doubt].extend(self.list_categories(need))
+        touched["open"].extend(sample.category[self._lacks_views])
         states = np.full(len(sample.categories), "settled" if self.is_informed else "open", object)
-        for need in sorted(self.needs, key=lambda need: need.people):
-            states[self.list_categories(need)] = "open" if need.people else "divided"
-        states[sample.category[self._lacks_views]] = "open"
+        for doubt in ("divided", *reversed(DOUBTS)):
+            states[touched[doubt]] = doubt
         states[np.bincount(sample.category, np.diff(self.shown.indptr)) == 0] = "unseen"
         return pd.Series(states, sample.categories, name="state").drop("", errors="ignore")
 

@@ -27,6 +27,14 @@ REASONS = {
     "compare": "Whether the populations differ",
     "doubt": "Labels in doubt",
 }
+# What keeps a category open, by its code. One with several doubts is listed under the first.
+DOUBTS = {
+    "merge": "A possible merge",
+    "split": "A possible split",
+    "name": "The name",
+    "image": "The place of single pictures",
+    "open": "Too few careful answers",
+}
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from analysis.methods.changes import LabelChange, OpenQuestion
 from analysis.methods.decisions import STATUSES, Review
 from analysis.methods.pipeline import PopulationFindings
+from analysis.methods.proposed_changes import CONFIDENCE_NOTE
 from analysis.methods.transform import Transform
 from analysis.report.blocks import Block, Caveats, Details, Gallery, Paragraph, Picture, Table
-from analysis.report.cards import NO_BETTER_THAN_CHANCE, ChangeCard, count_kinds
+from analysis.report.cards import HOW_SURE, NO_BETTER_THAN_CHANCE, ChangeCard, count_kinds
 from analysis.report.similarity import Similarities
 from common.formatting import format_list, format_percent, pluralize, quote
 from common.limits import STRAY_SHARE
@@ -31,6 +32,8 @@ def build_changes_section(population: PopulationFindings, room: float) -> Iterat
             yield Paragraph("The answers give no reason to merge, split or rename a category.")
         return
     yield Paragraph(f"{describe_proposal(review)} {_describe_decisions(review)}")
+    if any(reviewed.change.confidence is not None for reviewed in changes):
+        yield Paragraph(HOW_SURE)
     cards = [ChangeCard(reviewed) for reviewed in changes[: math.ceil(MAX_CARDS * room)]]
     opened = OPEN_CARDS if room == 1 else math.ceil(OPEN_CARDS * room / 2)
     yield from cards[:opened]
@@ -123,8 +126,8 @@ def build_change_blocks(transform: Transform, *, pictured: bool) -> Iterator[Blo
                 ("Dataset's categories", "text", [format_list(c.categories) for c in changes]),
                 ("Images", "count", [change.images for change in changes]),
             ],
-            note="Confidence is the probability that the whole change is right. A researcher's own "
-            "change has none. The table of the transform lists every category.",
+            note=f"{CONFIDENCE_NOTE} A researcher's own change has none. The table of the "
+            "transform lists every category.",
         )
     if not transform.open:
         return

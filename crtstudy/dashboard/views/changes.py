@@ -12,9 +12,10 @@ from django.urls import reverse
 
 from analysis.decisions import REOPEN, record_decisions
 from analysis.methods.decisions import STATUSES, UNDECIDED, Review, ReviewedChange
+from analysis.methods.proposed_changes import SURE
 from analysis.models import Result
 from analysis.overrides import find_label_set
-from analysis.report.cards import KIND_TITLES, CardSide, ChangeCard, count_kinds
+from analysis.report.cards import HOW_SURE, KIND_TITLES, CardSide, ChangeCard, count_kinds
 from analysis.reviews import last_edit_number, load_review
 from annotation.studies.models import Study
 from common.errors import UserError
@@ -24,7 +25,6 @@ from crtstudy.dashboard.live import is_poll, render_live
 from crtstudy.dashboard.shortcuts import Request, parse_int, read_int, read_text
 
 CHANGES_PER_PAGE = 20
-SURE = 0.95
 CONFIDENCES = {"sure": f"{SURE:.0%} sure or more", "unsure": f"Under {SURE:.0%} sure"}
 DONE = {"accept": "Accepted", "reject": "Rejected", "amend": "Amended", REOPEN: "Undecided again"}
 DIFFERENCES = re.compile(r"(The populations differ(?: in \S+ ways)?): (.*?): a difference of \d")
@@ -78,6 +78,7 @@ def render_changes(request: Request, context: dict[str, Any]) -> HttpResponse:
             "kinds": KIND_TITLES,
             "statuses": STATUSES,
             "confidences": CONFIDENCES,
+            "confidence_note": HOW_SURE,
             "has_confidences": any(r.change.confidence is not None for r in review.changes),
             "counts": _count(review, matching),
         }

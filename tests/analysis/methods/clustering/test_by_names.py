@@ -67,8 +67,10 @@ def test_many_categories_that_everybody_gives_one_name_are_merged(called):
     images = pd.DataFrame(rows, columns=["image", "category", "meaning"])
     names = images.merge(pd.DataFrame({"participant": list("uvwxyz")}), how="cross")
     for listed in images[["image", "category"]], None:
-        found = infer_categories(listed, None, names.drop(columns="category")).assignment
-        assert adjusted_rand_score(images["meaning"], found[images["image"]]) == 1
+        result = infer_categories(listed, None, names.drop(columns="category"))
+        assert adjusted_rand_score(images["meaning"], result.assignment[images["image"]]) == 1
+        if listed is not None:
+            assert min(merge.confidence for merge in result.changes) > 0.9
 
 
 def test_random_names_are_called_no_better_than_chance():
