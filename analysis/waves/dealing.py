@@ -107,12 +107,12 @@ def _deal_categories(attempt: Attempt, population: Population) -> None:
     if len(members) > 1:
         votes = count_votes(images.table, tables[0], tables[1], members)
         answers = add_comparison({population.name: own}, votes)[population.name]
-    unsettled = answers.states[answers.states != "settled"]
+    unsettled = answers.doubts[answers.doubts != "settled"]
     assessment = Assessment(
         population=population,
         read_at=read_at,
         people=answers.people,
-        settled=len(answers.states) - len(unsettled),
+        settled=len(answers.doubts) - len(unsettled),
         open_categories=unsettled.to_dict(),
         open_comparisons=answers.open_comparisons,
     )

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from django.db.models import Count, QuerySet
 
-from analysis.methods.waves.plan import REASONS
+from analysis.methods.waves.plan import DOUBTS, REASONS
 from annotation.recruitment.claims import awaits_wave, count_places_left
 from annotation.recruitment.costs import read_assumptions
 from annotation.recruitment.models import Claim, Participant
@@ -20,7 +20,7 @@ from common.formatting import format_list, pluralize
 
 Stop = Literal["settled", "waiting", "budget", "people"]
 STOP_SENTENCES: dict[Stop, str] = {
-    "settled": "Stopped: nothing is left open that more people could settle.",
+    "settled": "Stopped: little is left that more people could settle.",
     "waiting": "Stopped for now: the comparison waits for another population. If their answers "
     "call for more people here, places open again by themselves.",
     "budget": "Stopped: the budget is spent.",
@@ -40,8 +40,9 @@ class WaveCount:
 class PopulationStanding:
     """Where one population stands, with its categories as `assessed` people's answers left them.
 
-    `states` counts the categories in each state, and `unsettled` has the state of each by name.
-    In a walk `states` counts the objects instead, on which those people gave so many `answers`.
+    `states` counts the categories in each state, and `doubts` has the state of each unsettled one
+    by name or, if it is open, the key of `DOUBTS` that keeps it so. In a walk `states` counts the
+    objects instead, on which those people gave so many `answers`.
     `open_comparisons` counts the questions on which it may yet prove to differ from another.
     """
 
@@ -50,7 +51,7 @@ class PopulationStanding:
     places_left: int
     assessed: int
     states: dict[str, int]
-    unsettled: dict[str, str]
+    doubts: dict[str, str]
     open_comparisons: int
     forecast: dict[str, Any] | None
     spending: Spending
@@ -84,9 +85,18 @@ class PopulationStanding:
         return STOP_SENTENCES[self.stopped] if self.stopped else ""
 
     @property
-    def open_names(self) -> list[str]:
-        """The categories that have been seen and are open."""
-        return sorted(name for name, state in self.unsettled.items() if state == "open")
+    def unsettled(self) -> dict[str, str]:
+        """The state of each category that is not settled, by its name."""
+        return {name: _find_state(doubt) for name, doubt in self.doubts.items()}
+
+    @property
+    def open_names(self) -> list[tuple[str, list[str]]]:
+        """Each kind of doubt in words, with the categories that it keeps open."""
+        names = sorted(self.doubts)
+        kinds = (
+            (text, [n for n in names if self.doubts[n] == key]) for key, text in DOUBTS.items()
+        )
+        return [(text, kept_open) for text, kept_open in kinds if kept_open]
 
     @property
     def hundred_price(self) -> Decimal:
@@ -164,12 +174,18 @@ def name_reason(reason: str) -> str:
     return REASONS.get(reason, reason)
 
 
+def _find_state(doubt: str) -> str:
+    return "open" if doubt in DOUBTS else doubt
+
+
 def _measure_population(population: Population, total: int) -> PopulationStanding:
     spending, latest = measure_spending(population), population.assessments.last()
     assert spending is not None
     states = Counter({"unseen": total})
     if latest:
-        unsettled = latest.open_objects or Counter(latest.open_categories.values())
+        unsettled = latest.open_objects or Counter(
+            map(_find_state, latest.open_categories.values())
+        )
         states = Counter({**unsettled, "settled": latest.settled})
     filled = Claim.objects.filter(slot__population=population, counted=True).values("slot")
     by_wave = list_dealings(population).filter(slot__in=filled).order_by("wave").values_list("wave")

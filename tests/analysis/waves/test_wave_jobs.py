@@ -162,6 +162,9 @@ def test_of_two_jobs_at_once_the_one_that_read_later_answers_stands(answered):
     (standing,) = measure_standing(answered.study).populations
     assert standing.assessed == 9
     assert standing.forecast["unsettled_now"] == len(standing.unsettled) > 0
+    listed = {name for _, names in standing.open_names for name in names}
+    assert listed == {name for name, state in standing.unsettled.items() if state == "open"}
+    assert len(listed) == standing.states["open"] > 0
 
 
 def test_the_embeddings_are_those_of_the_backbone_that_has_most_of_the_images():

@@ -102,9 +102,23 @@ def test_what_a_dropout_left_unanswered_is_dealt_again_unless_it_is_pending():
     assert deal_wave(assessment, 1, pending=[batches[3].images])[0].reason != "even"
 
 
+def test_a_sure_merge_whose_name_is_in_doubt_is_open_for_its_name():
+    def group(person, image):
+        return category(image).replace("c1", "c0")
+
+    grouping = sort(deal_evenly(IMAGES, 12, batch_size=80), group)
+    has_rival = (grouping["group"] == "c0") & (grouping["participant"] < "p4")
+    names = grouping.assign(meaning=grouping["group"].mask(has_rival, "pet"))
+    assessment = assess_answers(IMAGES, grouping, names)
+    (merge,) = assessment.inference.changes
+    assert merge.confidence > 0.99
+    assert assessment.doubts[assessment.states == "open"].to_dict() == {"c0": "name", "c1": "name"}
+
+
 def test_both_sides_of_an_open_pair_are_shown_in_mixed_batches_with_a_random_share():
     assessment = assess_divided(9)
     assert set(assessment.states.index[assessment.states == "open"]) == {"c0", "c1"}
+    assert set(assessment.doubts[["c0", "c1"]]) == {"merge"}
     batches = deal_wave(assessment, 50, batch_size=24)
     assert len(batches) == 5
     for batch in batches:
