@@ -10,7 +10,7 @@ from django.db.models import Count
 
 from analysis.methods import subset
 from analysis.methods.batches import count_batches, deal_batches
-from analysis.methods.differences import describe_target
+from analysis.methods.differences import WORSE_CARELESS, describe_target
 from analysis.methods.differences.power import compute_even_power, count_pair_viewers
 from analysis.methods.errors import AnalysisError
 from analysis.methods.power import SampleSizes, compute_sample_sizes
@@ -32,11 +32,15 @@ COMPARED_TASKS = ("grouping", "naming")
 
 @dataclass(frozen=True)
 class ComparisonPower:
-    """The `power` to find the difference `target`, with so many `viewers` of each pair."""
+    """The `power` to find the difference `target`, with so many `viewers` of each pair.
+
+    `worse` is the power with a crowd of which more are careless.
+    """
 
     target: str
     viewers: int
     power: float
+    worse: float
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ def design_study(attempt: Attempt, study_id: int, plan: dict) -> None:
     if is_sorted and (
         compared := compare_power(crt_plan, sizes, sizing.observations, study.crowd.count())
     ):
-        design["comparison_power"] = compared.power
+        design |= {"comparison_power": compared.power, "worse_comparison_power": compared.worse}
     shortlists = choose_shortlists(study, sample)
     writer.write_batches(share_batches(study, [list(map(int, batch)) for batch in deal.batches]))
     with writer.finishing():
@@ -162,7 +166,8 @@ def compare_power(
     batches = count_batches(sizes, plan.batch_categories, plan.batch_images)
     shown = sum(math.ceil(size / plan.batch_images) for size in sizes) / batches
     shares = plan.share_a, plan.share_b
-    power = compute_even_power(
+    find_power = partial(
+        compute_even_power,
         len(sizes),
         shown,
         batches,
@@ -172,7 +177,9 @@ def compare_power(
         is_fixed=plan.dealing == "fixed",
     )
     viewers = count_pair_viewers(len(sizes), shown, batches * observations)
-    return ComparisonPower(describe_target(shares), round(viewers), power)
+    return ComparisonPower(
+        describe_target(shares), round(viewers), find_power(), find_power(careless=WORSE_CARELESS)
+    )
 
 
 def list_distinct_images(dataset: Dataset) -> dict[str, list[str]]:

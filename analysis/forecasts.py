@@ -5,7 +5,13 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from analysis.methods.differences import SWEPT_CATEGORIES, describe_target
+from analysis.methods.differences import (
+    CARELESS,
+    SWEPT_CATEGORIES,
+    WORSE_CARELESS,
+    describe_target,
+    describe_worse_power,
+)
 from analysis.methods.forecast.outlook import Forecast, Scenario
 from analysis.models import StoredForecast
 from annotation.datasets.models import Dataset
@@ -45,7 +51,7 @@ def describe_scenario(proposal: Proposal) -> Scenario:
     )
 
 
-def find_comparison_power(proposal: Proposal) -> float | None:
+def find_comparison_power(proposal: Proposal, careless: float = CARELESS) -> float | None:
     """Return a proposal's power to find that two populations differ, or None if it has only one."""
     scenario = describe_scenario(proposal)
     assert proposal.plan.people
@@ -55,7 +61,15 @@ def find_comparison_power(proposal: Proposal) -> float | None:
     from analysis.methods.differences.power import compute_waves_power
 
     sizes = [min(size, scenario.images_per_category) for size in scenario.sizes]
-    return compute_waves_power(sizes, scenario.people, scenario.pictures, populations)
+    return compute_waves_power(sizes, scenario.people, scenario.pictures, populations, careless)
+
+
+def list_comparison_powers(proposal: Proposal) -> dict[str, float | None]:
+    """Return that power and a worse crowd's, by their keys in a design and in the API."""
+    return {
+        "comparison_power": find_comparison_power(proposal),
+        "worse_comparison_power": find_comparison_power(proposal, WORSE_CARELESS),
+    }
 
 
 def describe_comparison_power(proposal: Proposal) -> str:
@@ -64,6 +78,8 @@ def describe_comparison_power(proposal: Proposal) -> str:
         return ""
     figure = f"about {format_power(power)}" if power >= 0.01 else "under 0.01"
     text = f"If {describe_target()}, the power to find that is {figure}."
+    if power >= 0.01:
+        text += f" {describe_worse_power(find_comparison_power(proposal, WORSE_CARELESS) or 0)}"
     if len(proposal.sizes) > SWEPT_CATEGORIES:
         text += (
             " Among so many categories not every pair is shown, so that holds for two that people "

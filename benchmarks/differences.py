@@ -138,6 +138,16 @@ def run_studies(
         yield bool(found), sum(map(len, populations.list_members().values())) / 2
 
 
+def find_power_shown(options: argparse.Namespace, careless: float) -> float:
+    """Return the power that the design page gives where this share of people is careless."""
+    count = options.categories
+    if options.dealing == "even":
+        shape, shares = (count, 5, -(-2 * count // 5), EVEN_PEOPLE // 4), tuple(options.shares)
+        return compute_even_power(*shape, populations=2, shares=shares, careless=careless)
+    size = plan_waves([IMAGES] * count, options.people).per_category
+    return compute_waves_power([size] * count, options.people, BATCH_SIZE, 2, careless)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dealing", choices=("even", "waves"))
@@ -148,17 +158,9 @@ def main() -> None:
     parser.add_argument("--shares", type=float, nargs=2, default=TARGET_SHARES)
     parser.add_argument("--crowds", nargs="+", choices=CROWDS, default=list(CROWDS))
     options = parser.parse_args()
-    count = options.categories
-    if options.dealing == "even":
-        shape = count, 5, -(-2 * count // 5), EVEN_PEOPLE // 4
-        power = compute_even_power(*shape, populations=2, shares=tuple(options.shares))
-    else:
-        size = plan_waves([IMAGES] * count, options.people).per_category
-        power = compute_waves_power([size] * count, options.people, BATCH_SIZE, 2)
-    print(f"The design page gives a power of {power:.2f}.")
-    print("crowd | difference found | people | any finding where equal | people")
+    print("crowd | power shown | difference found | people | any finding where equal | people")
     for crowd in options.crowds:
-        cells = []
+        cells = [f"{find_power_shown(options, CROWDS[crowd].careless):.2f}"]
         for is_equal in False, True:
             found, people = zip(*run_studies(options, crowd, is_equal), strict=True)
             cells += [f"{sum(found)} of {len(found)}", f"{np.mean(people):.0f}"]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
 from analysis.design import describe_copies, list_distinct_images
-from analysis.forecasts import find_comparison_power
+from analysis.forecasts import list_comparison_powers
 from analysis.methods import subset
 from analysis.methods.waves.objects import deal_first_wave
 from analysis.methods.waves.plan import plan_waves
@@ -134,8 +134,7 @@ def _design_sortings(writer: DraftWriter) -> None:
         "price": float(price_per_person(proposal.cost.reward, proposal.cost.assumptions.fee)),
         "notes": [*describe_copies(study.require_dataset(), pool), *proposal.notes],
     }
-    if (power := find_comparison_power(proposal)) is not None:
-        design["comparison_power"] = power
+    design |= {key: p for key, p in list_comparison_powers(proposal).items() if p is not None}
     shortlists = choose_shortlists(study, sample)
     with writer.finishing():
         save_shortlists(study, shortlists)

@@ -59,6 +59,11 @@ def describe_power(design: Mapping[str, Any], assumed: Mapping[str, float]) -> I
             f"find one pair of categories that {assumed.get('share_a', 0.8):.0%} of one population "
             f"put together and {assumed.get('share_b', 0.1):.0%} of another."
         )
+    if power := read_number(design, "worse_comparison_power"):
+        yield (
+            "That assumes that a tenth of participants are careless. If a quarter are, the power "
+            f"is {format_power(power)}."
+        )
     rates = format_effect("expected_success", " of {:.0%}")
     rates += format_effect("minimum_success", " against {:.0%}")
     tests = {

@@ -4,8 +4,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from analysis.forecasts import find_comparison_power, propose_draft, request_forecast
-from analysis.methods.differences import describe_target
+from analysis.forecasts import list_comparison_powers, propose_draft, request_forecast
+from analysis.methods.differences import CARELESS, WORSE_CARELESS, describe_target
 from annotation.datasets.models import Dataset
 from annotation.designs.drafts import check_design
 from annotation.designs.proposals import Proposal
@@ -51,7 +51,11 @@ class ProposalSerializer(serializers.Serializer):
     )
     comparison_power = serializers.FloatField(
         allow_null=True,
-        help_text=f"With several populations, the chance of finding that {describe_target()}.",
+        help_text=f"With several populations, the chance of finding that {describe_target()}, "
+        f"if {CARELESS:.0%} of people are careless.",
+    )
+    worse_comparison_power = serializers.FloatField(
+        allow_null=True, help_text=f"The same, if {WORSE_CARELESS:.0%} are."
     )
     notes = serializers.ListField(child=serializers.CharField())
     estimate = EstimateSerializer(source="cost")
@@ -93,5 +97,5 @@ class StudyProposalViewSet(TeamViewSet[Study]):
 def _describe(dataset: Dataset, proposal: Proposal) -> dict[str, Any]:
     covered = len(proposal.sizes)
     counts = {"covered": covered, "left_out": proposal.categories - covered}
-    power = {"comparison_power": find_comparison_power(proposal)}
+    power = list_comparison_powers(proposal)
     return vars(proposal) | vars(request_forecast(dataset, proposal)) | counts | power

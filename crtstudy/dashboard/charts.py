@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from analysis.methods.differences import CARELESS, WORSE_CARELESS
 from common.formatting import format_percent, format_power
 
 if TYPE_CHECKING:
@@ -99,8 +100,13 @@ def build_power_chart(estimate: "CrtEstimate", target: float) -> PowerChart:
     finding = "a true effect"
     if comparison := estimate.comparison:
         finding, power = f"that {comparison.target}", comparison.power
-        title = "Comparing populations: people per pair"
-        tests.insert(0, (title, comparison.viewers, format_power(power), power >= target))
+        crowds = {
+            f"Comparing populations: people per pair, {CARELESS:.0%} of them careless": power,
+            f"The same with {WORSE_CARELESS:.0%} careless": comparison.worse,
+        }
+        tests[:0] = [
+            (title, comparison.viewers, format_power(p), p >= target) for title, p in crowds.items()
+        ]
     reached = sizes.observations, estimate.curve[sizes.observations]
     chart = _scale_chart(
         "Power rises with the people who see each image. The table below gives its value for "

@@ -133,7 +133,10 @@ def test_several_populations_get_the_power_of_their_comparison_and_a_warning_if_
     estimate = estimate_crt_design(study, CrtPlan(**plan), 2)
     # 12 people, each of whom sees 10 of the 45 pairs.
     assert estimate.comparison.viewers == 3 and "30% of another" in estimate.comparison.target
-    assert design(study, **plan)["comparison_power"] == estimate.curve[6] < 0.05
+    stored = design(study, **plan)
+    assert (
+        stored["worse_comparison_power"] <= stored["comparison_power"] == estimate.curve[6] < 0.05
+    )
     assert "to compare the populations" in estimate.notes[-1]
     (power,) = Crt(study).build_checklist()
     assert "to compare the populations" in power.problems[0]

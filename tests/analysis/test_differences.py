@@ -108,3 +108,4 @@ def test_too_many_categories_to_compare_come_with_a_number_that_a_proposal_can()
     assert "is under 0.01" in text
     count = int(text.partition("study about ")[2].split()[0])
     assert find_comparison_power(propose_for(count)) >= 0.8
+    assert "If 25% are, it is 0." in describe_comparison_power(propose_for(count))

@@ -1,6 +1,6 @@
 """What differs between populations: each person's votes, their tests, and the tests' power."""
 
-from common.formatting import format_percent
+from common.formatting import format_percent, format_power
 
 SIGNIFICANCE = 0.05
 # With up to so many categories, waves show each population every pair of them.
@@ -9,6 +9,8 @@ SWEPT_CATEGORIES = 40
 MAX_VOTERS = 40
 # The difference that power is given for: the shares of two populations who put one pair together.
 TARGET_SHARES = 0.8, 0.1
+# The share of careless people that power is given for, and that of a worse crowd beside it.
+CARELESS, WORSE_CARELESS = 0.1, 0.25
 
 METHOD = (
     "Populations are compared on each pair of categories (put together or not), on each "
@@ -26,3 +28,10 @@ def describe_target(shares: tuple[float, float] = TARGET_SHARES) -> str:
     """Return the difference that a design is to find, as a clause."""
     first, second = (format_percent(share, 0) for share in shares)
     return f"{first} of one population and {second} of another put two categories together"
+
+
+def describe_worse_power(power: float) -> str:
+    """Return a sentence on the carelessness that is assumed, and a worse crowd's `power`."""
+    usual, worse = (format_percent(share, 0) for share in (CARELESS, WORSE_CARELESS))
+    figure = format_power(power) if power >= 0.01 else "under 0.01"
+    return f"That assumes that {usual} of people are careless. If {worse} are, it is {figure}."

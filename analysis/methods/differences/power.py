@@ -9,12 +9,18 @@ from collections.abc import Sequence
 
 from scipy.special import ndtr, ndtri, pdtr
 
-from analysis.methods.differences import MAX_VOTERS, SIGNIFICANCE, SWEPT_CATEGORIES, TARGET_SHARES
+from analysis.methods.differences import (
+    CARELESS,
+    MAX_VOTERS,
+    SIGNIFICANCE,
+    SWEPT_CATEGORIES,
+    TARGET_SHARES,
+)
 from analysis.methods.differences.exact_test import fisher_power
 from analysis.methods.waves.plan import MIN_BATCH_SIZE, plan_waves
 
-# The share of people who have a vote, the rest being careless.
-CAREFUL = 0.9
+# The analysis is taken to miss this share of the careless, who then vote as a coin falls.
+UNNOTICED = 0.2
 # The correction is taken to count so many questions for each category.
 CONTESTED = 2
 # With more people, summing over every table is slow and the normal approximation is close.
@@ -30,9 +36,20 @@ Shares = tuple[float, float]
 
 
 def compute_pair_power(
-    voters: float, categories: int, populations: int, shares: Shares = TARGET_SHARES
+    viewers: float,
+    categories: int,
+    populations: int,
+    shares: Shares = TARGET_SHARES,
+    careless: float = CARELESS,
 ) -> float:
-    """Return the power where so many careful people of each population saw the pair."""
+    """Return the power where so many of each population saw the pair, a share of them `careless`.
+
+    Those who are noticed have no vote. The others draw both populations' shares towards a half.
+    """
+    voting = _find_voting_share(careless)
+    voters, guessing = voting * viewers, UNNOTICED * careless / voting
+    first, second = (share + guessing * (0.5 - share) for share in shares)
+    shares = first, second
     level = SIGNIFICANCE / (CONTESTED * categories * math.comb(populations, 2))
     if voters > MAX_EXACT:
         # Cohen's h, with the correction for continuity that matches Fisher's test.
@@ -60,27 +77,27 @@ def compute_even_power(
     populations: int,
     shares: Shares = TARGET_SHARES,
     is_fixed: bool = False,
+    careless: float = CARELESS,
 ) -> float:
     """Return the power of `observations` rounds, which are all alike if `is_fixed`."""
     meetings = count_pair_viewers(categories, batch_categories, batches)
+
+    def find_power(met: float) -> float:
+        return compute_pair_power(met * observations, categories, populations, shares, careless)
+
     if not is_fixed:
-        return compute_pair_power(
-            CAREFUL * meetings * observations, categories, populations, shares
-        )
+        return find_power(meetings)
     # Fixed batches are drawn at random once, so some pairs meet in none of them.
     power, chance, left = 0.0, meetings / batches, 1.0
     for met in range(min(batches, 4)):
         share = math.comb(batches, met) * chance**met * (1 - chance) ** (batches - met)
-        power += share * compute_pair_power(
-            CAREFUL * met * observations, categories, populations, shares
-        )
+        power += share * find_power(met)
         left -= share
-    most = CAREFUL * min(batches, 4) * observations
-    return power + max(left, 0) * compute_pair_power(most, categories, populations, shares)
+    return power + max(left, 0) * find_power(min(batches, 4))
 
 
 def compute_waves_power(
-    sizes: Sequence[int], people: int, pictures: int, populations: int
+    sizes: Sequence[int], people: int, pictures: int, populations: int, careless: float = CARELESS
 ) -> float:
     """Return the power of at most `people` in each population, for categories of these sizes.
 
@@ -89,15 +106,15 @@ def compute_waves_power(
     """
     plan, categories = plan_waves(sizes, people, max(pictures, MIN_BATCH_SIZE)), len(sizes)
     meets = count_pair_viewers(categories, pictures / min(CHUNK, sum(sizes) / categories), 1)
-    joins = CAREFUL * meets * sum(TARGET_SHARES)
+    joins = (1 - careless) * meets * sum(TARGET_SHARES)
     even = max(plan.first_wave, min(math.ceil(2 * sum(sizes) / pictures), people))
     # A large study may have settled everything else by then, and waits for no pair.
     last = people if categories <= SWEPT_CATEGORIES else min(people, 4 * even)
     power, unnoticed = 0.0, 1.0
     for asked in [*range(even, last, plan.wave_size), last]:
         noticed = unnoticed - float(pdtr(JOINERS_NOTICED - 1, joins * asked))
-        voters = min(CAREFUL * (meets * asked + people - asked), MAX_VOTERS)
-        power += noticed * compute_pair_power(voters, categories, populations)
+        viewers = min(meets * asked + people - asked, MAX_VOTERS / _find_voting_share(careless))
+        power += noticed * compute_pair_power(viewers, categories, populations, careless=careless)
         if (unnoticed := unnoticed - noticed) < 1e-4:
             break
     return power
@@ -112,3 +129,7 @@ def count_comparable_categories(
         if compute_waves_power([typical] * count, people, pictures, populations) >= power:
             return count
     return None
+
+
+def _find_voting_share(careless: float) -> float:
+    return 1 - careless * (1 - UNNOTICED)

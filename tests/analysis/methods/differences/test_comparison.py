@@ -124,8 +124,17 @@ def test_populations_that_saw_different_categories_have_no_test():
 
 
 def test_the_approximate_power_goes_on_from_the_exact():
-    exact, approximate = (compute_pair_power(MAX_EXACT + n, 10, 2, (0.3, 0.5)) for n in (0, 0.01))
+    exact, approximate = (
+        compute_pair_power(MAX_EXACT + n, 10, 2, (0.3, 0.5), careless=0) for n in (0, 0.01)
+    )
     assert 0.5 < exact < 0.8 and approximate == pytest.approx(exact, abs=0.02)
+
+
+def test_careless_people_cost_voters_and_those_who_go_unnoticed_blur_the_shares():
+    # Of 25, 20 are careful, and one of the other five tosses a coin.
+    blurred = (20 * 0.8 + 0.5) / 21, (20 * 0.1 + 0.5) / 21
+    expected = compute_pair_power(21, 10, 2, blurred, careless=0)
+    assert compute_pair_power(25, 10, 2, careless=0.2) == pytest.approx(expected)
 
 
 def test_the_default_design_has_the_power_that_it_claims_and_fixed_batches_less():
@@ -133,7 +142,7 @@ def test_the_default_design_has_the_power_that_it_claims_and_fixed_batches_less(
         compute_even_power(10, 5, 4, 23, populations=count, is_fixed=is_fixed)
         for count, is_fixed in ((2, False), (2, True), (3, False))
     )
-    assert fixed < 0.65 < three < overlapping and overlapping > 0.9
+    assert fixed < 0.65 < three < overlapping and overlapping > 0.85
     for seed in range(3):
         populations = benchmark.plant(10, benchmark.USUAL, (0.8, 0.1), seed)
         benchmark.deal_evenly(populations)
