@@ -41,10 +41,8 @@ def build_baseline_section(population: PopulationFindings) -> Iterator[Block]:
                 ("Random kappa: mean and middle 95%", "number", random_kappas),
                 ("Random transforms", "count", [test.draws for test in rows]),
                 ("p", "p", [test.p_value for test in rows]),
-                ("The paper's Wilcoxon p", "p", [test.wilcoxon_p for test in rows]),
             ],
-            "p is the share of random transforms that do at least as well. With so many of them, "
-            "the Wilcoxon test can be significant even for a transform that does worse.",
+            "p is the share of random transforms that do at least as well.",
         )
     subjects: dict[str, list[str]] = {}
     for name, test in tests.items():
