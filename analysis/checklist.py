@@ -160,18 +160,18 @@ def _check_pay(study: Study) -> Iterator[str]:
     if assumed.hourly_pay < assumed.hourly_floor:
         yield f"An hourly pay of {assumed.hourly_pay:,.2f} is {floor}. Platforms may refuse it."
     for reward in Reward.objects.filter(population__study=study).select_related("population"):
-        comparable = estimate.minutes and reward.currency in ("", assumed.currency)
+        comparable = reward.currency in ("", assumed.currency)
         if comparable and float(reward.amount) * 60 / estimate.minutes < assumed.hourly_floor:
             yield (
                 f"The reward of {reward} for “{reward.population}”, over an estimated "
-                f"{estimate.minutes:.0f} minutes, is {floor} an hour."
+                f"{estimate.minutes} minutes, is {floor} an hour."
             )
 
 
 def _check_length(study: Study) -> Iterator[str]:
     if (estimate := estimate_study_cost(study)) and estimate.minutes > MAX_MINUTES:
         yield (
-            f"One person would need about {estimate.minutes:,.0f} minutes. Whoever gives up "
+            f"One person would need about {estimate.minutes:,} minutes. Whoever gives up "
             "halfway is not counted, so give each person fewer pictures."
         )
 

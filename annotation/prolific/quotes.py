@@ -29,8 +29,6 @@ from common.errors import UserError
 
 # The suggested budget replaces this share of the people, who may be excluded.
 REPLACED_SHARE = 0.1
-# A study that takes this much longer than its listing says underpays noticeably.
-TOLERATED_OVERRUN = 1.1
 MAX_BUDGET = Decimal(10**7)
 
 
@@ -175,9 +173,9 @@ def _list_warnings(study: ProlificStudy, listing: Listing, currency: str) -> Ite
     estimate = estimate_study_cost(study.population.study)
     assert estimate is not None
     assumed = estimate.assumptions
-    if estimate.minutes > listing.minutes * TOLERATED_OVERRUN:
+    if estimate.minutes > listing.minutes:
         yield (
-            f"The design takes about {estimate.minutes:.0f} minutes, but people are told "
+            f"The design takes about {estimate.minutes} minutes, but people are told "
             f"{listing.minutes}. Prolific times out whoever takes much longer."
         )
     if study.currency.casefold() != assumed.currency.casefold():

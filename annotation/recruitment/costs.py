@@ -42,6 +42,13 @@ class CostAssumptions:
         """Whether the previews were too quick to be believed, and count as the quickest pace."""
         return self.pace == MIN_PACE
 
+    def count_minutes(self, seconds: float) -> int:
+        """Return the minutes of someone whose tasks take so long, as they are told and paid.
+
+        They are rounded up, since people decide by them whether the pay is worth their time.
+        """
+        return max(1, math.ceil(round(self.other_minutes + seconds / 60, 6)))
+
     def at_pace(self, seconds: float | None) -> Self:
         """Return the assumptions for a design whose pictures are assumed to take these seconds."""
         if seconds is None or not self.derives_seconds:
@@ -81,7 +88,7 @@ class CostAssumptionFields(forms.Form):
 class CostEstimate:
     """A study's estimated time and cost.
 
-    `pictures`, `minutes` and `reward` are one person's.
+    `pictures`, `minutes` and `reward` are one person's. The reward is for those whole minutes.
 
     `cost` has the fee, and is for the `people` who count and for the `surplus` that is allowed for.
     A study with a `budget` has no such allowance: all who are paid are among its `people`.
@@ -91,7 +98,7 @@ class CostEstimate:
     surplus: int
     pictures: float
     tasks: int
-    minutes: float
+    minutes: int
     reward: float
     cost: float
     assumptions: CostAssumptions
@@ -138,7 +145,7 @@ def estimate_cost(
 ) -> CostEstimate:
     """Return the time and cost for so many `people`, in all the `populations` together."""
     surplus = populations and populations * max_surplus(people // populations)
-    minutes = assumptions.other_minutes + pictures * tasks * assumptions.seconds / 60
+    minutes = assumptions.count_minutes(pictures * tasks * assumptions.seconds)
     # Up to the next penny, or the reward would come to less than the hourly pay.
     reward = math.ceil(round(minutes / 60 * assumptions.hourly_pay * 100, 6)) / 100
     cost = (people + surplus) * reward * (1 + assumptions.fee / 100)

@@ -1,6 +1,5 @@
 """The texts that a population reads: consent, instructions, debriefing and category names."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -54,9 +53,8 @@ class ConsentPlaceholders:
                 seconds = objects * assumptions.seconds
                 # They get no start, so their walks are longer than the crowd's.
                 seconds *= design.get("unaided_seconds", 1) / design.get("seconds", 1)
-                minutes = assumptions.other_minutes + seconds / 60
-            # Rounded up, since people decide by it whether the pay is worth their time.
-            values["minutes"] = str(max(1, math.ceil(round(minutes, 6))))
+                minutes = assumptions.count_minutes(seconds)
+            values["minutes"] = str(minutes)
         return values
 
     def fill(self, population: Population) -> str:

@@ -108,7 +108,7 @@ def test_a_launched_study_keeps_its_proposals_and_a_copy_takes_the_latest():
 def test_the_estimate_counts_the_proposals_that_are_shown_unless_seconds_were_typed():
     study = make_proposal_study(make_dataset(images=1), {(n, 0, n + 5, 5): 1 for n in range(30)})
     Region.objects.filter(image__name="dhole/0.jpg", number__gt=1).update(accepted=False)
-    assert estimate_study_cost(study).minutes == pytest.approx(3 + (2 * 6 + (1 + 25) * 4) / 60)
+    assert estimate_study_cost(study).assumptions.seconds == (2 * 6 + (1 + 25) * 4) / 2
     set_assumptions(study, read_assumptions(study).revise(seconds=30))
     assert estimate_study_cost(study).minutes == 4
 

@@ -132,7 +132,7 @@ class Command(ProductCommand):
             "pictures_per_person": plan.pictures,
             "participants_per_population": plan.people,
             "participants": cost.people,
-            "minutes_per_person": round(cost.minutes, 1),
+            "minutes_per_person": cost.minutes,
             "reward_per_person": cost.reward,
             "total_cost": cost.cost,
         }

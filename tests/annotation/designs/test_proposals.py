@@ -73,8 +73,8 @@ def test_no_plan_spends_past_its_budget():
             refused += 1
             continue
         filled = proposal.plan
-        minutes = 3 + filled.pictures * len(filled.tasks) * Fraction(str(pay.seconds)) / 60
-        reward = ceil(minutes / 60 * Fraction(str(pay.hourly_pay)) * 100)
+        minutes = 3 + ceil(filled.pictures * len(filled.tasks) * Fraction(str(pay.seconds)) / 60)
+        reward = ceil(Fraction(minutes, 60) * Fraction(str(pay.hourly_pay)) * 100)
         total = filled.people * populations * ceil(reward * (1 + fee / 100))
         assert round(proposal.cost.cost * 100) == total <= cents
         assert proposal.cost.surplus == 0

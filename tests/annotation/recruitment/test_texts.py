@@ -3,9 +3,11 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.conf import settings
+from django.urls import reverse
 
 from annotation.designs.drafts import copy_study
 from annotation.designs.populations import set_default_consent
+from annotation.prolific.listings import read_listing
 from annotation.recruitment.links import build_preview_url
 from annotation.recruitment.models import Consent
 from annotation.recruitment.texts import default_consent_template, render_consent
@@ -44,6 +46,17 @@ def test_people_agree_to_a_text_that_names_the_team_a_contact_and_the_minutes(cl
     assert INTRODUCTION in visitor.look().text
     client.post(visitor.look().context["action"], {"consent": "yes"})
     assert Consent.objects.get().text.startswith(INTRODUCTION)
+
+
+def test_the_launch_page_the_consent_prolific_and_the_pay_share_whole_minutes(client, user, study):
+    # 3 minutes and 36 × 2 s are 4.2.
+    study.assumptions = {"seconds": 2}
+    study.save()
+    client.force_login(user)
+    page = client.get(reverse("dashboard:study", args=[study.pk])).text
+    assert "≈ 5<" in page and "about 5 min" in page and "0.75 a person" in page
+    listing = read_listing(study.populations.get())
+    assert (listing.minutes, str(listing.reward)) == (5, "0.75")
 
 
 def test_an_address_that_is_kept_private_is_not_named(user, study):
