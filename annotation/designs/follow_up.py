@@ -10,7 +10,7 @@ from common.errors import UserError
 class FollowUpKind(StudyKind[PlanT]):
     """A study of a CRT study's labels, whose people are recruited and screened as that study's.
 
-    Its entry URL turns away whoever entered the earlier study.
+    It turns away whoever entered the earlier study: see `annotation.recruitment.repeats`.
     """
 
     origin = "label_set"

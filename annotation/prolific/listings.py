@@ -1,6 +1,5 @@
 """What Prolific shows of a study and to whom, and the request that says so."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from decimal import Decimal
@@ -80,7 +79,7 @@ def read_listing(population: Population) -> Listing:
         title=study.name,
         description=description,
         reward=recorded.amount if recorded else Decimal(str(estimate.reward)).quantize(CENT),
-        minutes=max(1, math.ceil(round(estimate.minutes, 2))),
+        minutes=estimate.minutes,
         devices=list(DEVICES) if study.is_questionnaire_only else ["desktop", "tablet"],
         language=LANGUAGE_NAMES.get(code.partition("-")[0])
         or name_team_language(study.team_id, code),
@@ -150,10 +149,7 @@ def _choose(filters: Filters, filter_id: str, noun: str, names: Sequence[str]) -
 
 def _list_related_studies(population: Population) -> Iterator[str]:
     """Yield Prolific's ids of the studies whose people would be turned away here."""
-    study = population.study
-    studies = [study]
-    while study.source:
-        studies.append(study := study.source.study)
+    studies = [population.study, *population.study.related_studies]
     related = ProlificStudy.objects.filter(population__study__in=studies).order_by("pk")
     published = related.exclude(status=ProlificStudy.Status.UNPUBLISHED)
     yield from published.exclude(population=population).values_list("remote_id", flat=True)

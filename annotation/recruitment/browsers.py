@@ -17,6 +17,10 @@ from annotation.recruitment.models import FIRST_BROWSER, Answer, Browser, Partic
 from annotation.task_types.base import AnswerValue, TaskType
 
 BROWSERS_FLAG = "browsers"
+MARKED_EVIDENCE = (
+    "Their browser was used in the study that this one follows up, or in a follow-up of this one. "
+    "They said that it was somebody else."
+)
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,16 @@ def register_browser(participant: Participant, token: str) -> Browser:
     return browser
 
 
-def flag_shared_id(participant: Participant) -> None:
-    """Write the flag that says who else has used this person's id."""
+def flag_shared_id(participant: Participant, *, is_marked: bool = False) -> None:
+    """Write the flag that says who else has used this person's id or, if marked, their browser."""
     evidence = [
         f"Their id was used before, by {earlier} ({earlier.get_state_display().lower()})."
         for earlier in participant.earlier_tries.order_by("pk")
     ]
     if participant.browser_count > 1:
         evidence.append(f"Their id was entered in {participant.browser_count} browsers.")
+    if is_marked or participant.flags.filter(evidence__endswith=MARKED_EVIDENCE).exists():
+        evidence.append(MARKED_EVIDENCE)
     if evidence:
         defaults = {"evidence": " ".join(evidence)}
         participant.flags.update_or_create(kind=BROWSERS_FLAG, defaults=defaults)

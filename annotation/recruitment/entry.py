@@ -25,6 +25,7 @@ from annotation.recruitment.models import (
 )
 from annotation.recruitment.platforms import read_platform
 from annotation.recruitment.questionnaire import read_questions
+from annotation.recruitment.repeats import has_entered_related_study
 from annotation.recruitment.spending import measure_spending
 from annotation.studies.models import Population, Study
 
@@ -49,6 +50,17 @@ def parse_arrival(population: Population, query: MultiValueDict[str, str]) -> Pa
     return None
 
 
+def is_repeat_by_link(participant: Participant, query: MultiValueDict[str, str]) -> bool:
+    """Return whether an unused personal link came with the id of someone from a related study.
+
+    Some platforms add the id to any link. It is only compared, and not stored.
+    """
+    if participant.state != State.INVITED or not query:
+        return False
+    arrival = parse_arrival(participant.population, query)
+    return bool(arrival and has_entered_related_study(arrival))
+
+
 def find_closed_reason(population: Population) -> str | None:
     """Return why nobody new can start, as the name of the page that says so, or None."""
     if population.study.state != Study.State.RUNNING:
@@ -60,11 +72,9 @@ def classify_arrival(arrival: Participant) -> str:
     """Return the name of the page that the entry URL shows this person."""
     study = arrival.population.study
     if (identity := find_identity(arrival, study)) and not identity.released:
-        return "returning" if identity.participant else "repeat"
-    while study.source:
-        study = study.source.study
-        if (identity := find_identity(arrival, study)) and not identity.released:
-            return "repeat"
+        return "returning" if _may_return(identity.participant, arrival) else "repeat"
+    if has_entered_related_study(arrival):
+        return "repeat"
     return find_closed_reason(arrival.population) or "welcome"
 
 
@@ -83,7 +93,7 @@ def enter_study(
     secret = secret if re.fullmatch(r"[0-9a-f]{32}", secret) else make_token()
     token = salted_hmac("token", f"{digest}:{secret}", algorithm="sha256").hexdigest()[:32]
     identity = find_identity(arrival, study) or Identity(digest=digest)
-    if existing := identity.participant:
+    if (existing := identity.participant) and _may_return(existing, arrival):
         declines_again = declines and existing.state == State.NO_CONSENT
         withdrew_here = token == existing.token and existing.state == State.WITHDRAWN
         if not identity.released or declines_again or withdrew_here:
@@ -171,6 +181,16 @@ def needs_questionnaire(participant: Participant) -> bool:
     """Return whether the participant has a questionnaire still to answer."""
     has_questions = bool(participant.population.questions)
     return has_questions and not Questionnaire.objects.filter(participant=participant).exists()
+
+
+def _may_return(participant: Participant | None, arrival: Participant) -> bool:
+    """Return whether this entry URL leads the arrival back to the id's earlier participation.
+
+    Another population's is another study on the platform, which would pay their code again.
+    """
+    if participant is None:
+        return False
+    return participant.population_id == arrival.population_id or not participant.finished_at
 
 
 def _resume(participant: Participant, token: str, client: str) -> Visit:

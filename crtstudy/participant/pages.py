@@ -6,18 +6,25 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.http import QueryDict
 from django.templatetags.static import static
 from django.urls import reverse
 
 from annotation.recruitment.answers import find_own_slot, list_items
 from annotation.recruitment.attention_checks import picture_key
 from annotation.recruitment.browsers import find_sealed_items, is_mostly_answered_elsewhere
-from annotation.recruitment.entry import classify_arrival, find_closed_reason, needs_questionnaire
+from annotation.recruitment.entry import (
+    classify_arrival,
+    find_closed_reason,
+    is_repeat_by_link,
+    needs_questionnaire,
+)
 from annotation.recruitment.identities import find_identity
 from annotation.recruitment.links import Visit
 from annotation.recruitment.models import Answer, Consent, Participant, make_token
 from annotation.recruitment.platforms import Outcome, resolve_participant_exit
 from annotation.recruitment.questionnaire import MAX_COMMENT_LENGTH, QuestionnaireForm
+from annotation.recruitment.repeats import MARK_PARAMETER, MARKED, SOMEBODY_ELSE, make_mark
 from annotation.recruitment.texts import render_consent
 from annotation.studies.arms import LABELS_ARM
 from annotation.studies.models import Item, Population, Study, Task
@@ -38,8 +45,8 @@ class ParticipantPage:
     context: dict[str, Any] = field(default_factory=dict)
 
 
-def choose_page(visit: Visit) -> ParticipantPage:
-    """Return the page for a personal link, which follows from the participant's state alone."""
+def choose_page(visit: Visit, query: QueryDict) -> ParticipantPage:
+    """Return a personal link's page. Once it is used, that follows from their state alone."""
     participant = visit.participant
     population = participant.population
     if participant.state == State.STARTED:
@@ -54,14 +61,17 @@ def choose_page(visit: Visit) -> ParticipantPage:
         return _no_entry_page(participant, reason)
     if participant.state == State.NO_PLACE:
         return _no_entry_page(participant, "waiting")
+    if is_repeat_by_link(participant, query):
+        return _no_entry_page(participant, "repeat")
     if not arrived:
-        return _welcome_page(population, visit.url("start"))
+        action = visit.url("start") + (f"?{query.urlencode()}" if query else "")
+        return _first_page(participant, action, query)
     if needs_questionnaire(participant):
         return ParticipantPage("questionnaire", {"form": QuestionnaireForm(population)})
     return ParticipantPage("returning", {"action": visit.url("start")})
 
 
-def choose_entry_page(arrival: Participant, action: str) -> ParticipantPage:
+def choose_entry_page(arrival: Participant, action: str, query: QueryDict) -> ParticipantPage:
     """Return the page that the entry URL shows: a welcome, a way back in, or a refusal."""
     name = classify_arrival(arrival)
     browser = {
@@ -70,7 +80,7 @@ def choose_entry_page(arrival: Participant, action: str) -> ParticipantPage:
         "person": arrival.platform_id.casefold(),
     }
     if name == "welcome":
-        return _welcome_page(arrival.population, action, **browser)
+        return _first_page(arrival, action, query, **browser)
     if name == "returning":
         identity = find_identity(arrival, arrival.population.study)
         ended = identity and identity.participant and identity.participant.state in Outcome.values
@@ -143,6 +153,23 @@ def _practice_payload(visit: Visit, task_type: TaskType) -> dict[str, Any]:
     }
 
 
+def _first_page(
+    newcomer: Participant, action: str, query: QueryDict, **more: object
+) -> ParticipantPage:
+    """Return the welcome, or a refusal if the browser has the mark of a related study."""
+    population, said = newcomer.population, query.get(MARK_PARAMETER)
+    if newcomer.is_preview or said == SOMEBODY_ELSE or not population.study.related_studies:
+        return _welcome_page(population, action, **more)
+    reply = query.copy()
+    reply[MARK_PARAMETER] = SOMEBODY_ELSE if said == MARKED else MARKED
+    if said == MARKED:
+        page = _no_entry_page(newcomer, "repeat")
+        return ParticipantPage(page.name, page.context | {"denial": f"?{reply.urlencode()}"})
+    related = " ".join(map(make_mark, population.study.related_studies))
+    marks = {"related": related, "refusal": f"?{reply.urlencode()}"}
+    return _welcome_page(population, action, marks=marks, **more)
+
+
 def _welcome_page(population: Population, action: str, **more: object) -> ParticipantPage:
     context = {
         "action": action,
@@ -201,6 +228,9 @@ def _task_page(visit: Visit) -> ParticipantPage:
         "practice": practice,
         "after_practice": has_practice and not practice,
     }
+    study = participant.population.study
+    if (study.is_crt or study.source_id) and not participant.is_preview:
+        context["marks"] = {"own": make_mark(study)}
     if not work["items"] and work["begun_elsewhere"]:
         return ParticipantPage("answered_elsewhere", context)
     return ParticipantPage(task_type.template_name, context)

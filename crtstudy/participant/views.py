@@ -30,6 +30,7 @@ from annotation.recruitment.attention_checks import picture_key, render_check_sv
 from annotation.recruitment.links import Visit, find_visit
 from annotation.recruitment.models import Participant, make_token
 from annotation.recruitment.questionnaire import QuestionnaireForm, add_comment
+from annotation.recruitment.repeats import flag_marked_browser
 from annotation.recruitment.sql import fetch_image
 from annotation.recruitment.withdrawal import withdraw_participant
 from annotation.studies.languages import find_language
@@ -119,7 +120,7 @@ def show_entry(request: HttpRequest, key: str) -> HttpResponse:
         if arrival is None:
             return _render_page(request, ParticipantPage("no_id"), population, status=400)
         if request.method != "POST":
-            page = pages.choose_entry_page(arrival, request.get_full_path())
+            page = pages.choose_entry_page(arrival, request.get_full_path(), request.GET)
             return _render_page(request, page, population)
     agrees, secret = _read_consent_reply(request), request.POST.get("secret", "")
     try:
@@ -130,6 +131,7 @@ def show_entry(request: HttpRequest, key: str) -> HttpResponse:
         return redirect(request.get_full_path())
     # Someone who belongs to another population has not read the consent text of their own.
     if visit.participant.population_id == population.pk:
+        flag_marked_browser(visit.participant, request.GET)
         entry.start_participation(visit.participant, agrees)
     return redirect(visit.url("page"))
 
@@ -170,7 +172,7 @@ def show_page(request: HttpRequest, visit: Visit) -> HttpResponse:
         # Their last answer was refused for want of a place, not because the part was finished.
         goes_on = visit.participant.state == Participant.State.STARTED
         return redirect(visit.url("page") + ("?notice=refused" if goes_on else ""))
-    page = pages.choose_page(visit)
+    page = pages.choose_page(visit, request.GET)
     if page.name in ("waiting", "lapsed", "questionnaire") or "work" in page.context:
         page.context["presence"] = visit.url("presence")
     return _render_page(request, page, visit)
@@ -183,9 +185,13 @@ def post_presence(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 
 @form_view
-def post_start(request: HttpRequest, visit: Visit) -> None:
+def post_start(request: HttpRequest, visit: Visit) -> HttpResponse | None:
     """Take the reply to the consent text, and start the study."""
+    if entry.is_repeat_by_link(visit.participant, request.GET):
+        return redirect(f"{visit.url('page')}?{request.GET.urlencode()}")
+    flag_marked_browser(visit.participant, request.GET)
     entry.start_participation(visit.participant, _read_consent_reply(request))
+    return None
 
 
 @form_view

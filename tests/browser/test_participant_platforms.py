@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from annotation.recruitment.links import build_entry_url
+from annotation.recruitment.links import build_entry_url, build_link, create_links
 from annotation.recruitment.models import Participant
 from annotation.recruitment.platforms import PLATFORM_PRESETS, Exit, list_exit_codes, set_platform
+from annotation.studies.models import LabelSet
 from tests.support.browser import PHONE, assert_accessible
 from tests.support.clock import age
 from tests.support.participant_browser import (
@@ -182,3 +183,25 @@ def test_the_same_browser_resumes_with_all_and_another_with_only_what_is_left(
     finish_steps(other)
     expect(other.get_by_text("One last step")).to_be_visible()
     assert read_stored(Participant.objects.get(), "naming", "label") == typed
+
+
+def test_a_follow_ups_personal_link_knows_a_browser_from_the_earlier_study(open_page, population):
+    later = make_running_study(population.study.dataset, ("naming",))
+    later.source = LabelSet.objects.create(study=population.study, version=1)
+    later.save()
+    (first,), (second,) = (create_links(p, 1) for p in (population, later.populations.get()))
+    page = open_page()
+    page.goto(build_link(second))
+    expect(page.get_by_role("heading", name="Welcome")).to_be_visible()
+    page.goto(build_link(first))
+    press(page, "Start")
+    page.wait_for_selector("#work", state="attached")
+    page.wait_for_load_state()
+
+    page.goto(build_link(second), wait_until="commit")
+    expect(page.get_by_role("heading", name="You have taken part before")).to_be_visible()
+    # A lab's computer serves many people.
+    page.get_by_role("link", name="That was another person").click()
+    press(page, "Start")
+    page.wait_for_selector("#work", state="attached")
+    assert "They said that it was somebody else" in second.flags.get().evidence

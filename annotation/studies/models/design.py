@@ -3,7 +3,7 @@
 import secrets
 import uuid
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from itertools import zip_longest
 
 from django.db import models
@@ -114,6 +114,13 @@ class Study(Hideable):
     def is_walk_in_waves(self) -> bool:
         """Whether it is a walk that asks again only about the objects that are in doubt."""
         return self.kind == self.Kind.WALK and self.plan.get("dealing") == "waves"
+
+    @cached_property
+    def related_studies(self) -> list["Study"]:
+        """Those that may share no people with it: the one it follows up, or its follow-ups."""
+        if self.source:
+            return [self.source.study]
+        return list(Study.objects.filter(source__study=self)) if self.is_crt else []
 
     @property
     def budget(self) -> Decimal | None:

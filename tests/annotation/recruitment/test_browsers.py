@@ -228,7 +228,9 @@ def test_a_decline_shuts_nobody_out_of_a_follow_up_or_once_it_is_erased(open_stu
     later.source = LabelSet.objects.create(study=population.study, version=1)
     later.save()
     decliner = enter(population, 1, "no").participant
-    assert enter(later.populations.get(), 2).participant.state == "started"
+    follower = enter(later.populations.get(), 2)
+    assert follower.participant.state == "started"
+    follower.submit("withdraw")
     erase_participant(decliner)
     assert enter(population, 2).participant.state == "started"
 

@@ -86,6 +86,12 @@ def test_one_person_takes_one_slot_in_all_of_a_studys_populations():
     assert ParticipantClient.arrive(south, "id=anna").participant == first.participant
     assert Claim.objects.get().slot.population == north
 
+    # The platform would take the code as a second submission.
+    code = first.complete().look().context["exit"].code
+    again = Client().post(f"{entry_path(south)}?id=anna", follow=True).text
+    assert "taken part before" in again and code not in again
+    assert code in ParticipantClient.arrive(north, "id=anna").look().text
+
 
 def test_someone_who_has_left_is_not_promised_to_go_on(population):
     anna, entry = (
@@ -169,6 +175,14 @@ def test_those_of_a_study_cannot_join_its_follow_up_and_get_a_way_back(client, p
     assert "taken part before" in page.text and "return the study" in page.text
     assert ParticipantClient.arrive(fresh, "PROLIFIC_PID=ben").participant.state == "started"
     assert fresh.participants.count() == 1
+    assert "taken part before" in client.get(f"{entry_path(population)}?id=ben").text
+
+    # A platform may add the id to a personal link.
+    holder = ParticipantClient(later)
+    assert "taken part before" in holder.submit("start?PROLIFIC_PID=anna").text
+    assert holder.participant.state == "invited"
+    holder.submit("start?PROLIFIC_PID=cleo")
+    assert holder.participant.state == "started" and "cleo" not in dump_database()
 
 
 def test_a_preview_runs_on_a_draft_counts_nowhere_and_does_not_block_a_new_design():
