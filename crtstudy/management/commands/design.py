@@ -4,7 +4,8 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from analysis.forecasts import describe_comparison_power, describe_scenario, find_comparison_power
+from analysis.forecasts import describe_comparison_power, describe_scenario, list_comparison_powers
+from analysis.methods.differences import describe_worse_power
 from analysis.methods.subset import describe_left_out
 from annotation.designs.crt import CRT_TASKS, MAX_COUNT, CrtPlan
 from annotation.designs.proposals import propose
@@ -94,7 +95,11 @@ class Command(ProductCommand):
         if left_out := describe_left_out(sizes.categories, options["categories"]):
             self.write_note(f"{left_out} Use --budget to cover them all.")
         if options["json"]:
-            power_keys = {"comparison_power": compared.power} if compared else {}
+            power_keys = (
+                {"comparison_power": compared.power, "worse_comparison_power": compared.worse}
+                if compared
+                else {}
+            )
             self.write_line(json.dumps(asdict(sizes) | power_keys, indent=2))
             return
         for title, number, power in (
@@ -110,7 +115,7 @@ class Command(ProductCommand):
             text = (
                 f"Each population needs that many, and {compared.viewers:,} of them see any one "
                 f"pair of categories. If {compared.target}, the power to find that is "
-                f"{format_power(compared.power)}."
+                f"{format_power(compared.power)}. {describe_worse_power(compared.worse)}"
             )
             if compared.power < plan.power:
                 text += f" {advise_on_comparison(plan, images, populations)}"
@@ -142,7 +147,7 @@ class Command(ProductCommand):
                 "tasks": plan.tasks,
                 "categories_left_out": len(sizes) - len(proposal.sizes),
                 "budget_needed": proposal.budget_needed,
-                "comparison_power": find_comparison_power(proposal),
+                **list_comparison_powers(proposal),
                 "notes": proposal.notes,
                 "assumptions": asdict(pay),
                 "forecast": asdict(forecast) | words,
