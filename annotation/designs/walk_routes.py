@@ -13,7 +13,7 @@ from typing import Any
 from django.db import transaction
 
 from annotation.designs.walk_plan import WalkPlan
-from annotation.hierarchy.matching import match_categories
+from annotation.hierarchy.category_concepts import match_categories
 from annotation.hierarchy.tree import Tree
 from annotation.hierarchy.walk import WalkLength, average_walks, find_start
 from annotation.studies.categories import list_categories

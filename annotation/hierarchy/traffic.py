@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
+from annotation.hierarchy.category_concepts import match_categories
 from annotation.hierarchy.lint import Remark
-from annotation.hierarchy.matching import match_categories
 from annotation.hierarchy.models import Hierarchy
 from annotation.hierarchy.tree import THE_REST, Concept, Tree
 from annotation.hierarchy.walk import WalkLength, average_walks, find_start

@@ -6,11 +6,11 @@ import pytest
 from django.urls import reverse
 
 from annotation.hierarchy.broad_kinds import read_broad_kinds
+from annotation.hierarchy.category_concepts import match_categories
 from annotation.hierarchy.cover import CategoryGroup, build_covering_tree, group_categories
 from annotation.hierarchy.drafts import ANYTHING
 from annotation.hierarchy.from_wordnet import likeliest_senses, subtree_levels
 from annotation.hierarchy.lint import lint_language
-from annotation.hierarchy.matching import match_categories
 from annotation.hierarchy.tree import LIKE_EXAMPLES
 from annotation.hierarchy.walk import find_start, list_pages, measure_walk
 from annotation.lexicon.wordnet import find_senses

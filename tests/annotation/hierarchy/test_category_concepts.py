@@ -1,4 +1,4 @@
-from annotation.hierarchy.matching import match_categories
+from annotation.hierarchy.category_concepts import match_categories
 from annotation.hierarchy.tree import Concept, Tree
 
 BIRD, CRANE_BIRD, ROBIN, CRANE_MACHINE = "n01503061", "n02012849", "n01558993", "n03126707"
