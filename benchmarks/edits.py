@@ -6,32 +6,16 @@ counted after the background job that brings the scores after the edit.
 """
 
 import argparse
-import os
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-import django
-
 from benchmarks.evidence import simulate_crowd
+from benchmarks.scratch_site import open_scratch_site, run_jobs
 from benchmarks.simulation import make_tables, write_study_folder
 
 MOST_SECONDS, MOST_KILOBYTES = 2, 100
-
-
-def run_jobs() -> float:
-    """Run the queued jobs, and return their CPU seconds."""
-    from jobs.models import Job
-    from jobs.runner import run_job
-
-    start = time.process_time()
-    while job := Job.objects.filter(state=Job.State.QUEUED).last():
-        run_job(job.pk, job.attempt)
-    if failed := Job.objects.filter(state=Job.State.FAILED).first():
-        sys.exit(failed.error)
-    return time.process_time() - start
 
 
 def count_kilobytes() -> float:
@@ -109,16 +93,8 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=1600)
     options = parser.parse_args()
     crowd = simulate_crowd(options.people, categories=options.categories, seed=0)
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {
-            "CRTSTUDY_HOME": f"{scratch}/home",
-            "DJANGO_SETTINGS_MODULE": "crtstudy.settings",
-            "DATABASE_URL": "",
-            "CELERY_BROKER_URL": "",
-            "CRTSTUDY_S3_BUCKET": "",
-        }
-        django.setup()
-        if not measure(write_study_folder(make_tables(*crowd), Path(scratch, "study"))):
+    with open_scratch_site() as scratch:
+        if not measure(write_study_folder(make_tables(*crowd), scratch / "study")):
             sys.exit(f"The limits are {MOST_SECONDS} s of CPU and {MOST_KILOBYTES} kB.")
 
 

@@ -6,17 +6,14 @@ fresh SQLite database, answers its first wave, and times the job that deals the 
 
 import argparse
 import math
-import os
 import random
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from unittest.mock import patch
 
-import django
 import pandas as pd
 
 from analysis.methods.walks.concepts import read_concepts
@@ -30,7 +27,7 @@ from analysis.methods.waves.objects import (
 )
 from annotation.hierarchy.tree import Tree
 from annotation.hierarchy.walk import find_start, is_page, measure_walk, steps_to_concept
-from benchmarks.edits import run_jobs
+from benchmarks.scratch_site import open_scratch_site, run_jobs
 
 MOST_SECONDS = 30
 PER_PERSON, PAPER_PEOPLE, ROOT_SHARE = 50, 8, 0.1
@@ -276,15 +273,7 @@ def main() -> None:
     parser.add_argument("--objects", type=int, default=40_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {
-            "CRTSTUDY_HOME": f"{scratch}/home",
-            "DJANGO_SETTINGS_MODULE": "crtstudy.settings",
-            "DATABASE_URL": "",
-            "CELERY_BROKER_URL": "",
-            "CRTSTUDY_S3_BUCKET": "",
-        }
-        django.setup()
+    with open_scratch_site():
         if options.what == "cost":
             compare_costs(options.objects, options.seed)
         elif measure_speed(options.objects, options.seed) > MOST_SECONDS:
