@@ -4,25 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from analysis.methods.region_matching import Box, cluster_boxes, pairwise_iou
+from analysis.methods.region_matching import DrawnRegion, cluster_regions, pairwise_region_iou
 from annotation.regions.models import Region, RegionSet
 from annotation.regions.sets import AnnotatedImage, NewRegion
 
 # How much a region must overlap one that a researcher judged, to be taken for the same.
 SAME_REGION_IOU = 0.7
-Boxes = tuple[Box, ...]
+Layout = tuple[DrawnRegion, ...]
 
 
 @dataclass
 class ReviewDecision:
-    """A researcher's latest decision on one region, however its box has moved between versions.
+    """A researcher's latest decision on one region, however it has moved between versions.
 
-    Each of its `occurrences` is all of the image's boxes in one version, and its index among them.
+    Each of its `occurrences` is the image's regions in one version, and its index among them.
     """
 
     accepted: bool = False
     reviewer: str = ""
-    occurrences: set[tuple[Boxes, int]] = field(default_factory=set)
+    occurrences: set[tuple[Layout, int]] = field(default_factory=set)
 
 
 def carry_over_decisions(
@@ -50,27 +50,31 @@ def _carry_over_image(
     """Apply past decisions to one image's new regions. `versions` has the oldest first."""
     decisions: list[ReviewDecision] = []
     for regions in versions:
-        boxes = tuple(region.shape.box for region in regions)
-        assigned = _assign_decisions(decisions, boxes)
+        layout = _list_shapes(regions)
+        assigned = _assign_decisions(decisions, layout)
         for index, region in enumerate(regions):
             if region.reviewer:
                 if index not in assigned:
                     decisions.append(assigned.setdefault(index, ReviewDecision()))
                 decision = assigned[index]
                 decision.accepted, decision.reviewer = region.accepted, region.reviewer
-                decision.occurrences.add((boxes, index))
-    carried, boxes = list(new_regions), tuple(region.shape.box for region in new_regions)
-    for index, latest in _assign_decisions(decisions, boxes).items():
+                decision.occurrences.add((layout, index))
+    carried = list(new_regions)
+    for index, latest in _assign_decisions(decisions, _list_shapes(new_regions)).items():
         carried[index] = replace(carried[index], accepted=latest.accepted, reviewer=latest.reviewer)
     return carried
 
 
+def _list_shapes(regions: Iterable[Region | NewRegion]) -> Layout:
+    return tuple((region.shape.box, region.shape.polygon) for region in regions)
+
+
 def _assign_decisions(
-    decisions: Sequence[ReviewDecision], boxes: Boxes
+    decisions: Sequence[ReviewDecision], regions: Layout
 ) -> dict[int, ReviewDecision]:
-    """Return the decision of each box that has one, by index. The closest pairs are made first."""
+    """Return the decision of each region that has one, by index. The closest are paired first."""
     layouts = {layout for decision in decisions for layout, _ in decision.occurrences}
-    pairs = {layout: _pair_boxes(layout, boxes) for layout in layouts}
+    pairs = {layout: _pair_regions(layout, regions) for layout in layouts}
     candidates = [
         (*pairs[layout][old], number)
         for number, decision in enumerate(decisions)
@@ -84,7 +88,7 @@ def _assign_decisions(
     return {new: decisions[number] for new, number in numbers.items()}
 
 
-def _pair_boxes(old: Boxes, new: Boxes) -> dict[int, tuple[float, int]]:
-    """Map each old box's index to its IoU with the matching new box, and that box's index."""
-    pairs = (group for group in cluster_boxes([old, new], SAME_REGION_IOU) if len(group) == 2)
-    return {a: (pairwise_iou([old[a], new[b]])[0, 1], b) for (_, a), (_, b) in pairs}
+def _pair_regions(old: Layout, new: Layout) -> dict[int, tuple[float, int]]:
+    """Map each old region's index to its IoU with the matching new one, and that one's index."""
+    pairs = (group for group in cluster_regions([old, new], SAME_REGION_IOU) if len(group) == 2)
+    return {a: (pairwise_region_iou([old[a], new[b]])[0, 1], b) for (_, a), (_, b) in pairs}

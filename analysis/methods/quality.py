@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.methods.clustering.sortings import count_cooccurrences
-from analysis.methods.region_matching import Box, cluster_boxes
+from analysis.methods.region_matching import Box, cluster_regions
 from analysis.methods.schema import UNKNOWN
 from analysis.methods.walks.concepts import StudyConcepts, read_concepts
 from analysis.methods.walks.guesses import estimate_guess_rates
@@ -92,7 +92,8 @@ def flag_stray_regions(images: Iterable[Mapping[int, Sequence[Box]]]) -> Iterato
     overlapped: dict[int, list[bool]] = defaultdict(list)
     for drawings in images:
         people = sorted(person for person, boxes in drawings.items() if boxes)
-        groups = cluster_boxes([sorted(drawings[person]) for person in people], STRAY_IOU)
+        regions = [[(box, ()) for box in sorted(drawings[person])] for person in people]
+        groups = cluster_regions(regions, STRAY_IOU)
         joined = {index for group in groups if len(group) > 1 for index, _ in group}
         # Where nobody agrees with anybody, there is no telling who strayed.
         for index, person in enumerate(people if joined else ()):

@@ -12,6 +12,8 @@ QuestionKind = Literal["number", "choice", "multiple", "text", "rating"]
 MAX_SEED = 2**31 - 1
 MATCHING_RULES = {"majority": "More than half", "all": "Everyone", "any": "Anyone"}
 MIN_OVERLAP, MAX_OVERLAP = 0.1, 0.9
+# Polygons that overlap by less are of different objects, however alike their boxes are.
+SAME_POLYGON_IOU = 0.5
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from analysis.methods.settings import SAME_POLYGON_IOU
 from analysis.publication.departures import Departure, list_departures, read_conduct
 from analysis.publication.references import list_references
 from analysis.publication.sentences import (
@@ -94,9 +95,12 @@ def format_localisation_methods(study: Study) -> str:
 def _describe_matching(regions: RegionSet) -> Iterator[str]:
     yield (
         "Regions were joined by average linkage on their bounding boxes' intersection over union, "
-        f"down to {regions.settings['overlap']:g}, with no two of one participant together. An "
-        f"object was kept if {MATCHING_RULES[regions.settings['rule']]} of the image's viewers had "
-        "marked it. It took the median box or, where most drew outlines, the most typical outline."
+        f"down to {regions.settings['overlap']:g}, with no two of one participant together. "
+        "Outlines were first clustered in the same way on their areas, down to "
+        f"{min(regions.settings['overlap'], SAME_POLYGON_IOU):g}, and those of different clusters "
+        f"were never joined. An object was kept if {MATCHING_RULES[regions.settings['rule']]} of "
+        "the image's viewers had marked it. It took the median box or, where most drew outlines, "
+        "the most typical outline."
     )
     kept = pluralize(regions.regions.filter(accepted=True).count(), "object")
     decided = regions.regions.exclude(reviewer="").count()

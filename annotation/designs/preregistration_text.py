@@ -277,7 +277,8 @@ def _describe_analysis(
     if "localisation" in tasks:
         yield (
             "Regions that overlap by an intersection over union of at least "
-            f"{settings['overlap']} are one object, which is kept if "
+            f"{settings['overlap']} are one object, unless they are outlines that enclose "
+            "different parts of the image. An object is kept if "
             f"{MATCHING_RULES[settings['rule']]} of the image's viewers marked it."
         )
     if evidence and crowds > 1:

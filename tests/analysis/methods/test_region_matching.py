@@ -1,10 +1,15 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.methods.quality import flag_stray_regions
-from analysis.methods.region_matching import cluster_boxes, match_regions, pairwise_iou
+from analysis.methods.region_matching import cluster_regions, match_regions, pairwise_iou
 from analysis.methods.settings import RegionMatching
+from analysis.review_history import _carry_over_image
+from annotation.regions.sets import NewRegion
+from annotation.regions.shapes import Shape
 
 corners = st.tuples(*[st.integers(0, 4)] * 2, *[st.integers(5, 9)] * 2)
 crowds = st.lists(st.lists(corners, max_size=4), min_size=1, max_size=5)
@@ -54,6 +59,44 @@ def test_where_most_drew_polygons_the_most_typical_one_stands():
     assert ((matched.box, matched.polygon), matched.support) == (outline(10)[0], 4)
 
 
+def stick(rising, shift=0, width=20):
+    """The outline of a stick along a diagonal of a square of 400 pixels."""
+    corners = [(0, 0), (width, 0), (400, 400), (400 - width, 400)]
+    polygon = tuple((x + shift, 400 - y if rising else y) for x, y in corners)
+    return (shift, 0, 400 + shift, 400), polygon
+
+
+def match_drawn(*people):
+    matched = match_regions(dict(enumerate(people)), RegionMatching())
+    return sorted((m.support, m.agreed, m.polygon) for m in matched)
+
+
+def test_outlines_that_cross_are_two_objects_though_their_boxes_are_equal():
+    up, down = stick(True), stick(False)
+    assert match_drawn([up], [stick(True)], [down]) == [(1, False, down[1]), (2, True, up[1])]
+    # By their boxes alone, the last person's two would be swapped.
+    people = [up, stick(False, 4)], [up, stick(False, 4)], [stick(True, 4), down]
+    for matched in match_regions(dict(enumerate(people)), RegionMatching()):
+        assert [polygon[0][1] for _, polygon in matched.members] == [matched.polygon[0][1]] * 3
+
+
+def test_a_box_joins_one_of_two_crossing_outlines_and_not_both():
+    box = (0, 0, 400, 400), ()
+    matched = match_drawn([stick(True)], [stick(False)], [box], [box])
+    assert [support for support, *_ in matched] == [1, 3]
+
+
+def test_outlines_of_a_thin_object_meet_despite_a_slip_of_the_hand():
+    people = ([stick(True, shift, width=6)] for shift in (0, 4, 8))
+    assert match_drawn(*people) == [(3, True, stick(True, 4, width=6)[1])]
+
+
+def test_a_decision_follows_its_outline_and_not_the_one_that_crosses_it():
+    rejected = SimpleNamespace(shape=Shape(*stick(True)), accepted=False, reviewer="researcher")
+    new = [NewRegion(Shape(*stick(False))), NewRegion(Shape(*stick(True, 4)))]
+    assert [region.accepted for region in _carry_over_image([[rejected]], new)] == [True, False]
+
+
 @given(crowds, st.randoms(use_true_random=False))
 def test_the_order_of_people_and_of_their_regions_changes_nothing(people, rng):
     shuffled = [rng.sample(boxes, len(boxes)) for boxes in rng.sample(people, len(people))]
@@ -62,7 +105,7 @@ def test_the_order_of_people_and_of_their_regions_changes_nothing(people, rng):
 
 @given(crowds, st.floats(0.1, 0.9))
 def test_each_region_is_in_one_object_and_no_person_twice(people, overlap):
-    groups = cluster_boxes(people, overlap)
+    groups = cluster_regions([[(box, ()) for box in boxes] for boxes in people], overlap)
     members = [member for group in groups for member in group]
     assert len(set(members)) == len(members) == sum(map(len, people))
     assert all(len({person for person, _ in group}) == len(group) for group in groups)
