@@ -9,7 +9,11 @@ MEANING = (
     "A label's confidence is the estimated chance that a large crowd would choose it too. Crowds "
     "share mistakes, so fewer labels may be right than it says."
 )
-REFERENCES = {"experts": "the experts' label", "dataset": "the dataset's label"}
+REFERENCES = {
+    "experts": "the experts' label.",
+    "dataset": "the dataset's label, which may itself be wrong. To measure how many are right, "
+    "have experts label a random sample.",
+}
 
 
 def explain_confidence(calibration: Sequence[Mapping[str, Any]], reference: str | None) -> str:
@@ -26,5 +30,5 @@ def explain_confidence(calibration: Sequence[Mapping[str, Any]], reference: str 
     )
     return (
         f"{MEANING} On the {pluralize(objects, 'object')} that could be checked, the crowd's mean "
-        f"confidence is {confidence}, and {correct} have {REFERENCES[reference]}."
+        f"confidence is {confidence}, and {correct} have {REFERENCES[reference]}"
     )

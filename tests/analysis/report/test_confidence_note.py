@@ -11,3 +11,6 @@ def test_the_measured_share_stands_beside_the_confidence_or_is_said_to_be_missin
         "have the experts' label."
     )
     assert "not measured" in explain_confidence((), None)
+    assert "70% have the dataset's label, which may itself be wrong" in explain_confidence(
+        bands, "dataset"
+    )
