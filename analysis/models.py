@@ -1,13 +1,17 @@
 """The stored versions of a study's result, researchers' edits to it, and datasets' screenings."""
 
+import io
 from collections.abc import Container
 from dataclasses import astuple, replace
+from typing import IO
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import models
 
 from analysis.methods.edits import DecidedPart, Edit
+from analysis.report.files import REPORT_FILE
+from analysis.report.pdf import draw_pdf, embed_pdfs
 from annotation.datasets.models import Dataset
 from annotation.studies.models import LabelSet, Study
 from common.files import read_stored
@@ -124,9 +128,19 @@ class Result(models.Model):
         """Return whether edits may replace its files. In the first release none did."""
         return not self.is_legacy or self.has_borrowed_files()
 
+    def open_file(self, name: str) -> IO[bytes]:
+        """Open one of its files. PDFs are drawn now, but for those that an old release stored."""
+        path = f"{self.folder}/{name}"
+        if name == REPORT_FILE:
+            return io.BytesIO(embed_pdfs(read_stored(path), self.read_file))
+        if name.endswith(".pdf") and not default_storage.exists(path):
+            return io.BytesIO(draw_pdf(name, self.read_file))
+        return default_storage.open(path)
+
     def read_file(self, name: str) -> bytes:
         """Return the content of one of its files."""
-        return read_stored(f"{self.folder}/{name}")
+        with self.open_file(name) as file:
+            return file.read()
 
     def read_csv(self, name: str, columns: tuple[str, ...]) -> list[list[str]]:
         """Return these columns of each row of one of its tables."""

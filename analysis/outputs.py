@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from analysis.methods.schema import UNKNOWN
 from analysis.methods.settings import AnalysisSettings
 from analysis.methods.walks import OBJECT_LABEL_COLUMNS
 from analysis.publication.files import make_publication_files
-from analysis.report.files import name_population_folders
+from analysis.report.files import REPORT_FILE, name_population_folders
+from analysis.report.pdf import draw_pdf, embed_pdfs
 from analysis.report.render import render_report
 from analysis.report.sections.names import count_names
 from analysis.report.sections.walks.agreement import count_concepts
@@ -32,12 +34,23 @@ MANIFEST = ".crtstudy-files"
 
 @dataclass(frozen=True, eq=False)
 class Outputs:
-    """A result: its findings, its files by path, the report's body, and its summary."""
+    """A result: its findings, its files by path, the report's body, and its summary.
+
+    The site keeps the `stored_files`, and draws any of the `pdfs` when it is asked for.
+    """
 
     findings: Findings
-    files: dict[str, bytes]
+    stored_files: dict[str, bytes]
+    pdfs: list[str]
     dashboard_body: str
     summary: list[str]
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """All of its files, with the PDFs drawn and put into the report."""
+        stored = self.stored_files
+        pdfs = {path: draw_pdf(path, stored.__getitem__) for path in self.pdfs}
+        return stored | pdfs | {REPORT_FILE: embed_pdfs(stored[REPORT_FILE], pdfs.__getitem__)}
 
 
 def apply_options(study: StudyFolder, options: Mapping[str, Any]) -> StudyFolder:
@@ -80,8 +93,8 @@ def make_outputs(study: StudyFolder, progress: Callable[[str], None]) -> Outputs
     files = {name: _to_csv(table) for name, table in tables.items()}
     files |= make_publication_files(study, findings, files, rendered.tables)
     files["results.json"] = format_results_json(study, findings).encode()
-    files["report.html"] = rendered.page.encode()
-    return Outputs(findings, files | rendered.files, rendered.body, rendered.summary)
+    files[REPORT_FILE] = rendered.page.encode()
+    return Outputs(findings, files | rendered.files, rendered.pdfs, rendered.body, rendered.summary)
 
 
 def write_outputs(files: dict[str, bytes], folder: Path) -> None:
@@ -135,4 +148,5 @@ def _add_provenance(labels: pd.DataFrame, people: str) -> pd.DataFrame:
 
 
 def _to_csv(table: pd.DataFrame) -> bytes:
-    return format_csv(list(table.columns), table.itertuples(index=False)).encode()
+    columns = (cells.tolist() for _, cells in table.items())
+    return format_csv(list(table.columns), zip(*columns, strict=True)).encode()

@@ -11,12 +11,12 @@ from typing import Any
 from xml.sax.saxutils import escape as escape_xml
 
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.utils.html import escape
 
 from analysis.methods.edits import ERASED, WITHHELD, Edit
 from analysis.models import Result
 from analysis.report.latex import escape_latex
+from common.files import read_stored
 
 # A figure truncates a long name, at this length or later.
 MIN_TRUNCATED_LENGTH = 19
@@ -73,28 +73,27 @@ def redact_result(result: Result, words: Mapping[str, str], erased: Mapping[int,
     for name in [*result.files, Result.BODY]:
         path = PurePosixPath(name)
         if path.suffix == ".html":
-            pages[name] = result.read_file(name).decode()
+            pages[name] = read_stored(f"{result.folder}/{name}").decode()
         elif path.suffix in redactors:
             old = result.read_file(name)
             if (new := redactors[path.suffix](old.decode()).encode()) != old:
                 changed[name] = old, new
-                pdfs |= {str(path.with_suffix(".pdf"))} & {*result.files}
+                pdfs |= {str(path.with_suffix(".pdf"))} if path.suffix == ".svg" else set()
 
     # The files that tell what is to be replaced change last, so a run that fails can be repeated.
     for name, page in pages.items():
         for old, new in changed.values():
             page = page.replace(_data_uri_payload(old), _data_uri_payload(new))
         for pdf in pdfs:
-            link = rf'<a\s+href="[^"]*"\s+download="{PurePosixPath(pdf).name}"[^>]*>PDF</a>'
-            page = re.sub(link, "", page)
+            link = rf'href="[^"]*"\s+download="{re.escape(PurePosixPath(pdf).name)}"'
+            page = re.sub(link, f'href="{pdf}"', page)
         result.write_file(name, redactors[".html"](page).encode())
-    # The text in a PDF can't be replaced, so such a figure stays as an SVG alone.
-    result.files = [name for name in result.files if name not in pdfs]
     result.summary = _redact_json(result.summary, redactors[""])
     result.idle_edits = _redact_json(result.idle_edits, redactors[""])
-    result.save(update_fields=["files", "summary", "idle_edits"])
+    result.save(update_fields=["summary", "idle_edits"])
+    # An old release stored PDFs, and embedded them. They will be drawn from the redacted SVGs.
     for pdf in pdfs:
-        transaction.on_commit(partial(default_storage.delete, f"{result.folder}/{pdf}"))
+        default_storage.delete(f"{result.folder}/{pdf}")
     for name, (_, new) in changed.items():
         result.write_file(name, new)
     redacted = _redact_json(results_json, redactors[""])

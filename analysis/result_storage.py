@@ -44,7 +44,7 @@ def describe_result(
         study=study,
         folder=folder,
         author=author,
-        files=sorted(outputs.files),
+        files=sorted([*outputs.stored_files, *outputs.pdfs]),
         settings=asdict(findings.settings),
         summary=outputs.summary,
         settling={

@@ -179,8 +179,6 @@ def _fork(result: Result, author: str) -> Result:
     """Return a new version with copies of the labels, and these files until it has its own."""
     fork, twins = copy(result), []
     fork.pk, fork.version, fork.author = None, result.version + 1, author
-    # An erasure deletes PDFs, and tells only the version in which it finds their words.
-    fork.files = [name for name in result.files if not name.endswith(".pdf")]
     with ExitStack() as staged:
         for label_set in list_label_sets(result):
             basis, twin = load_basis(label_set), copy(label_set)

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from anyascii import anyascii
-from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
@@ -204,8 +203,8 @@ def send_result_file(user: User, study: Study, version: int, name: str) -> FileR
         raise Http404("This result has no such file.")
     require_current_files(result)
     log_export(user, study, f"{name} ({result})")
-    stored = default_storage.open(f"{result.folder}/{name}")
-    return FileResponse(stored, as_attachment=True, filename=_result_filename(result, name))
+    file = result.open_file(name)
+    return FileResponse(file, as_attachment=True, filename=_result_filename(result, name))
 
 
 def send_results_json(user: User, result: Result) -> HttpResponse:

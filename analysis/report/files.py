@@ -1,14 +1,21 @@
-"""The names of a result's files. Free of pandas, for web workers."""
+"""The names of a result's files, and a report's links to them. Free of pandas, for web workers."""
 
+import base64
 import re
 from collections.abc import Iterable
 
 from anyascii import anyascii
 from django.utils.text import slugify
 
-# The start of a report's link to a file that lies beside it, because it was too large to embed.
+REPORT_FILE = "report.html"
+# The start of a report's link to a file that is not inside it: a PDF, or one that is too large.
 LINKED_FILE = re.compile(r'href="(?=figures/|tables/)')
 WHOLE_LINK = re.compile(rf'<a\s+{LINKED_FILE.pattern}([^"]+)"[^>]*>([^<]*)</a>')
+
+
+def format_data_url(content: bytes, media_type: str) -> str:
+    """Return a URL that holds the content itself."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 def unique_file_stem(name: str, taken: set[str]) -> str:

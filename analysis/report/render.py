@@ -1,6 +1,5 @@
 """Render a report as self-contained HTML, with its figures and tables as files too."""
 
-import base64
 import io
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,9 +31,10 @@ from analysis.report.blocks import (
     Table,
 )
 from analysis.report.cards import ChangeCard
-from analysis.report.figures.style import save_figure
-from analysis.report.files import WHOLE_LINK, unique_file_stem
+from analysis.report.figures.style import SavedFigure, save_figure
+from analysis.report.files import WHOLE_LINK, format_data_url, unique_file_stem
 from analysis.report.outline import CHANGES, FINDINGS, SIMILARITY, outline_report
+from analysis.report.pdf import estimate_pdf_size
 from analysis.report.tables import format_cells, format_table_csv, format_table_latex
 from annotation.datasets.images import ImageError, decode_image, encode_jpeg
 from common.formatting import quote
@@ -46,24 +46,35 @@ ROWS_SHOWN = 100
 MAX_EMBEDDED_FILE, MAX_EMBEDDED_FILES = 300_000, 2_000_000
 ROWS_UNSCROLLED = 20
 STYLESHEETS = ("tokens.css", "report.css")
-MEDIA_TYPES = {
-    "svg": "image/svg+xml",
-    "pdf": "application/pdf",
-    "csv": "text/csv",
-    "tex": "text/x-tex",
-}
+MEDIA_TYPES = {"svg": "image/svg+xml", "csv": "text/csv", "tex": "text/x-tex"}
 CROP_MARGIN = 0.06
 
 
 @dataclass(frozen=True)
 class RenderedReport:
-    """A report's page, the body of it that the dashboard shows, its summary and its files."""
+    """A report's page, the body of it that the dashboard shows, its summary and its files.
+
+    The `pdfs` are paths of files that are yet to be drawn, and the page only links to them.
+    """
 
     page: str
     body: str
     summary: list[str]
     files: dict[str, bytes]
+    pdfs: list[str]
     tables: dict[str, Table]
+
+
+@dataclass(frozen=True)
+class _Download:
+    """A link to the file at `path`, with the file itself as a `data_url` where it is embedded."""
+
+    path: str
+    data_url: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
 
 
 def render_report(study: StudyFolder, findings: Findings) -> RenderedReport:
@@ -83,14 +94,17 @@ def render_report(study: StudyFolder, findings: Findings) -> RenderedReport:
     )
     css = "".join((settings.ASSETS / "static/css" / name).read_text() for name in STYLESHEETS)
     # The page is sent on alone, where a link to a file beside it would lead nowhere.
-    alone, absent = WHOLE_LINK.subn(r'<span title="\1">\2 †</span>', whole)
-    context = {"name": study.name, "findings": findings, "has_absent_files": absent > 0}
+    absent, dagger = renderer.absent, r'<span title="\1">\2 †</span>'
+    alone = WHOLE_LINK.sub(
+        lambda link: link.expand(dagger) if link[1] in absent else link[0], whole
+    )
+    context = {"name": study.name, "findings": findings, "has_absent_files": bool(absent)}
     context |= {"body": mark_safe(alone), "css": mark_safe(css)}
     page = _render_template("report/page.html", context)
     summary = _list_summary(outline)
     if simulated:
         summary.insert(0, "These findings rest on simulated answers.")
-    return RenderedReport(page, body, summary, renderer.files, renderer.tables)
+    return RenderedReport(page, body, summary, renderer.files, renderer.pdfs, renderer.tables)
 
 
 class _Renderer:
@@ -98,13 +112,15 @@ class _Renderer:
 
     def __init__(self, pictures: ImageReaders, simulated: bool) -> None:
         self.files: dict[str, bytes] = {}
+        self.pdfs: list[str] = []
         self.tables: dict[str, Table] = {}
+        self.absent: set[str] = set()
         self._embedded_bytes = 0
         self._pictures = pictures
         self._simulated = simulated
         self._taken: dict[str, set[str]] = {"figures": set(), "tables": set()}
         self._embed_picture = cache(self._read_picture)
-        self._saved_figures: dict[bytes, dict[str, bytes]] = {}
+        self._saved_figures: dict[bytes, SavedFigure] = {}
 
     def render_sections(self, part: Part) -> list[tuple[Section, SafeString]]:
         """Return each section with its HTML. The population goes into its files' names."""
@@ -120,9 +136,12 @@ class _Renderer:
                 # A model's confusion matrix before the transform is the same in each population.
                 if (key := pickle.dumps(draw)) not in self._saved_figures:
                     self._saved_figures[key] = save_figure(draw, simulated=self._simulated)
-                contents = self._saved_figures[key]
-                context["downloads"] = self._add_files("figures", population, block.name, contents)
-                context["source"] = _data_url(contents["svg"], MEDIA_TYPES["svg"])
+                svg, has_fonts = self._saved_figures[key]
+                downloads = self._add_files("figures", population, block.name, {"svg": svg})
+                if has_fonts:
+                    downloads["pdf"] = self._add_pdf(downloads["svg"].path)
+                context["downloads"] = downloads
+                context["source"] = format_data_url(svg, MEDIA_TYPES["svg"])
             case ChangeCard(sides=sides):
                 context["sides"] = [
                     (side, [(n, self._embed_picture(n, None, (), CARD_SIDE)) for n in side.images])
@@ -134,7 +153,7 @@ class _Renderer:
                 texts = {"csv": format_table_csv(block), "tex": format_table_latex(block)}
                 contents = {suffix: text.encode() for suffix, text in texts.items()}
                 downloads = self._add_files("tables", population, block.name, contents)
-                self.tables[f"tables/{downloads['csv']['name']}"] = block
+                self.tables[downloads["csv"].path] = block
                 context["downloads"] = downloads
                 context["rows"] = format_cells(block, ROWS_SHOWN)
                 context["scrolls"] = len(block.rows) > ROWS_UNSCROLLED
@@ -153,23 +172,31 @@ class _Renderer:
 
     def _add_files(
         self, folder: str, population: str, name: str, contents: dict[str, bytes]
-    ) -> dict[str, dict[str, str]]:
+    ) -> dict[str, _Download]:
         """Keep a figure's or a table's files, and return a download link for each."""
         prefix = "simulated" if self._simulated else ""
         stem = unique_file_stem(f"{prefix} {population} {name}", self._taken[folder])
-        self.files |= {f"{folder}/{stem}.{suffix}": data for suffix, data in contents.items()}
-        return {
-            suffix: {"name": f"{stem}.{suffix}", "url": self._link(f"{folder}/{stem}", suffix)}
-            for suffix in contents
-        }
+        downloads = {}
+        for suffix, content in contents.items():
+            self.files[path := f"{folder}/{stem}.{suffix}"] = content
+            fits = self._reserve(path, len(content))
+            url = format_data_url(content, MEDIA_TYPES[suffix]) if fits else ""
+            downloads[suffix] = _Download(path, url)
+        return downloads
 
-    def _link(self, stem: str, suffix: str) -> str:
-        """Return a file as a data URL or, where there is no room, its path beside the report."""
-        content = self.files[path := f"{stem}.{suffix}"]
-        if len(content) > min(MAX_EMBEDDED_FILE, MAX_EMBEDDED_FILES - self._embedded_bytes):
-            return path
-        self._embedded_bytes += len(content)
-        return _data_url(content, MEDIA_TYPES[suffix])
+    def _add_pdf(self, svg: str) -> _Download:
+        """Note that the SVG at this path has a PDF, and return its download link."""
+        self.pdfs.append(path := f"{svg.removesuffix('.svg')}.pdf")
+        self._reserve(path, estimate_pdf_size(self.files[svg]))
+        return _Download(path)
+
+    def _reserve(self, path: str, size: int) -> bool:
+        """Take room for a file inside the report, and return whether there was any."""
+        if size > min(MAX_EMBEDDED_FILE, MAX_EMBEDDED_FILES - self._embedded_bytes):
+            self.absent.add(path)
+            return False
+        self._embedded_bytes += size
+        return True
 
     def _read_picture(
         self, image: str, crop: Box | None, outlines: tuple[Box, ...], side: int
@@ -178,13 +205,13 @@ class _Renderer:
         if not (read := self._pictures.get(image.replace("\\", "/"))):
             return ""
         try:
-            picture = decode_image(io.BytesIO(read()))
+            picture = decode_image(io.BytesIO(read()), None if crop or outlines else side)
         except ImageError:
             return ""
         framed = _crop_and_outline(picture, crop, outlines)
         if side < THUMBNAIL_SIDE:
             framed = ImageOps.fit(framed, (side, side))
-        return _data_url(encode_jpeg(framed, side, 68), "image/jpeg")
+        return format_data_url(encode_jpeg(framed, side, 68), "image/jpeg")
 
 
 def _render_template(name: str, context: Mapping[str, object]) -> SafeString:
@@ -218,10 +245,6 @@ def _find_points(blocks: Sequence[Block], kind: type[BulletList | Caveats]) -> I
             yield from block.points
         elif isinstance(block, Details):
             yield from _find_points(block.blocks, kind)
-
-
-def _data_url(content: bytes, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def _crop_and_outline(

@@ -10,6 +10,7 @@ from accounts.models import User
 from analysis.erasure import erase_and_scrub
 from analysis.models import Result
 from analysis.overrides import find_label_set, list_current_labels, record_edits
+from analysis.report import pdf
 from analysis.results import (
     assess_freshness,
     count_removed_participants,
@@ -33,8 +34,9 @@ OWN_WORDS = "my nieghbour zebedee"
 
 @pytest.fixture(autouse=True)
 def figures():
-    """Words are looked for in the SVGs. In a PDF they would be compressed."""
+    """A PDF stands as the SVG that it is made from, since its words would be compressed."""
     draw_only_svgs()
+    pdf.convert_to_pdf = lambda svg: b"%PDF" + svg
 
 
 @built_once
@@ -166,7 +168,12 @@ def test_a_category_that_only_an_erased_person_named_loses_that_name():
     run_jobs()
     record_edits(study, "one", "", "move", [("dhole/0.jpg", "zebedee umbrella")]).delete()
     result = study.results.get()
-    assert "figures/simulated-flow.svg" in find_traces(result, person.pseudonym)
+    flow = "figures/simulated-flow.pdf"
+    assert {"figures/simulated-flow.svg", flow} <= find_traces(result, person.pseudonym)
+    # No PDF is stored, where the first release stored each, and put it into the report.
+    assert not default_storage.exists(f"{result.folder}/{flow}")
+    for name in (flow, "report.html"):
+        result.write_file(name, result.read_file(name))
     # An erasure that is interrupted half way is finished by the scheduler.
     failure = mock.patch("analysis.erasure._erase_proposed_words", side_effect=OSError)
     with failure, pytest.raises(OSError):
@@ -174,8 +181,8 @@ def test_a_category_that_only_an_erased_person_named_loses_that_name():
     refresh_results()
     result.refresh_from_db()
     assert find_traces(result, person.pseudonym) == set()
-    assert "figures/simulated-flow.pdf" not in result.files
-    assert b"simulated-flow.pdf" not in result.read_file("report.html")
+    assert flow in result.files and b"(erased 1)" in result.read_file(flow)
+    assert base64.b64encode(result.read_file(flow)) in result.read_file("report.html")
     assert "“(erased 1)”" in " ".join(result.summary) and "zebedee" not in str(result.summary)
     labels = list_current_labels(find_label_set(study, ""))
     assert set(labels.values()) == {"fox", "monkey", "(erased 1)"}

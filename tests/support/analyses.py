@@ -2,27 +2,27 @@
 
 import pickle
 import re
-from unittest import mock
-
-from matplotlib.backends.backend_pdf import FigureCanvasPdf
 
 from analysis.methods.clustering import resampling
-from analysis.report import render
-from analysis.report.figures.style import STYLE, save_figure
+from analysis.report import pdf, render
+from analysis.report.figures.style import SavedFigure, save_figure
+from analysis.report.pdf import convert_to_pdf
 
-BLANK = {"svg": b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>', "pdf": b"%PDF"}
+BLANK = SavedFigure(b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>', True)
 FULL_BUDGET = resampling.BUDGET
-_saved, _saved_as_svg = {}, {}
+_saved = {}
 
 
 def draw_figures(real):
     """Give the reports that follow real figures, or else blank ones."""
     render.save_figure = _save_once if real else lambda draw, simulated: BLANK
+    pdf.convert_to_pdf = convert_to_pdf if real else lambda svg: b"%PDF"
 
 
 def draw_only_svgs():
     """Give the reports that follow real figures, but blank PDFs of them."""
-    render.save_figure = _save_svg_once
+    draw_figures(False)
+    render.save_figure = _save_once
 
 
 def resample_fully(fully):
@@ -32,20 +32,6 @@ def resample_fully(fully):
 
 def _save_once(draw, simulated):
     if (key := pickle.dumps((draw, simulated))) not in _saved:
-        # Cutting a TrueType font down for the PDF is a third of a figure. `test_figures` does it.
-        with mock.patch.dict(STYLE, {"pdf.fonttype": 3}):
-            _saved[key] = save_figure(draw, simulated=simulated)
+        _saved[key] = save_figure(draw, simulated=simulated)
+        assert not re.search(rb'[ "(]-?(nan|inf)[ ")]', _saved[key].svg)
     return _saved[key]
-
-
-def _save_svg_once(draw, simulated):
-    if (key := pickle.dumps((draw, simulated))) not in _saved_as_svg:
-        with mock.patch.object(FigureCanvasPdf, "print_pdf", _print_blank_pdf):
-            _saved_as_svg[key] = save_figure(draw, simulated=simulated)
-        # A PDF would have refused such a number.
-        assert not re.search(rb'[ "(]-?(nan|inf)[ ")]', _saved_as_svg[key]["svg"])
-    return _saved_as_svg[key]
-
-
-def _print_blank_pdf(canvas, file, **options):
-    file.write(BLANK["pdf"])

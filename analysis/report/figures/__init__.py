@@ -1,1 +1,1 @@
-"""The report's figures, each drawn once and saved as SVG and PDF."""
+"""The report's figures, each drawn once and saved as SVG."""

@@ -12,11 +12,13 @@ from analysis.report.figures.style import INK, measure_ems
 
 # Half the height of a digit, as a share of the font's size.
 HALF_HEIGHT = 0.36
-_SHARE_BEFORE = {"left": 0, "center": 0.5, "right": 1}
 
 
 class Labels(Artist):
-    """One-line texts of one look, each given as (x, y, text), with its middle at height y."""
+    """One-line texts of one look, each given as (x, y, text), with its middle at height y.
+
+    Only an SVG aligns them, since it needs no widths for that.
+    """
 
     zorder = 3
 
@@ -37,16 +39,18 @@ class Labels(Artist):
         if not self._labels:
             return
         font, radians = self._font, np.radians(self._degrees)
-        along = np.array([np.cos(radians), np.sin(radians)])
         em = np.asarray(renderer.points_to_pixels(font.get_size_in_points()))
         anchors = self.get_transform().transform([label[:2] for label in self._labels])
-        anchors += HALF_HEIGHT * em * np.array([along[1], -along[0]])
+        anchors += HALF_HEIGHT * em * np.array([np.sin(radians), -np.cos(radians)])
         # An SVG takes its anchor from this, and so stays aligned in a reader's own font.
         anchored = Text(ha=self._align, rotation=self._degrees, rotation_mode="anchor")
         context = renderer.new_gc()
         context.set_foreground(self._colour)
         for anchor, (*_, text) in zip(anchors, self._labels, strict=True):
-            x, y = anchor - _SHARE_BEFORE[self._align] * em * measure_ems(text) * along
+            if not text.isascii():
+                # Measuring warns of a missing glyph, which `save_figure` must hear of.
+                measure_ems(text)
+            x, y = anchor
             y = renderer.get_canvas_width_height()[1] - y if renderer.flipy() else y
             anchored.set_position(anchor)
             renderer.draw_text(context, x, y, text, font, self._degrees, mtext=anchored)

@@ -1,4 +1,4 @@
-"""The look that all figures share, and saving them as SVG and PDF."""
+"""The look that all figures share, and saving them as SVG."""
 
 import io
 import logging
@@ -8,11 +8,10 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
-from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -40,10 +39,6 @@ FALLBACK_FONTS = (
     "Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Arial Unicode MS",
     "Noto Sans Devanagari", "Noto Sans Thai",
 )  # fmt: skip
-METADATA: dict[str, dict[str, None]] = {
-    "svg": {"Date": None, "Creator": None},
-    "pdf": {"CreationDate": None},
-}
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.color": INK,
@@ -67,11 +62,17 @@ STYLE: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "svg.fonttype": "none",
     "svg.hashsalt": "crtstudy",
-    "pdf.fonttype": 42,
 }
 
 # It would report each fallback font that has no bold face.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+class SavedFigure(NamedTuple):
+    """A figure as SVG. Unless this machine `has_fonts` for its text, a PDF would show boxes."""
+
+    svg: bytes
+    has_fonts: bool
 
 
 def make_figure(height: float) -> Figure:
@@ -129,25 +130,20 @@ def label_models(names: Sequence[str]) -> list[str]:
     return ["\n".join(truncate(line, 36) for line in lines) for lines in parts]
 
 
-def save_figure(draw: Callable[[], Figure], *, simulated: bool) -> dict[str, bytes]:
-    """Return the figure as SVG, and as PDF if this machine has fonts for all of its text.
-
-    An SVG keeps its text as text, for the reader's fonts. A PDF would show empty boxes.
-    """
+def save_figure(draw: Callable[[], Figure], *, simulated: bool) -> SavedFigure:
+    """Draw the figure, and return it as an SVG that keeps its text as text."""
     style: dict[Any, Any] = STYLE | {"font.family": _load_fonts()}
     with matplotlib.rc_context(style), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        files = _render_formats(draw(), simulated)
-    if any("missing from font" in str(warning.message) for warning in caught):
-        del files["pdf"]
+        svg = _render_svg(draw(), simulated)
+    has_fonts = not any("missing from font" in str(warning.message) for warning in caught)
     # No reader has that font, and a drawing program would ask for it.
-    files["svg"] = files["svg"].replace(f"'{LATIN_FONT}', ".encode(), b"")
-    return files
+    return SavedFigure(svg.replace(f"'{LATIN_FONT}', ".encode(), b""), has_fonts)
 
 
-def _render_formats(figure: Figure, simulated: bool) -> dict[str, bytes]:
+def _render_svg(figure: Figure, simulated: bool) -> bytes:
     if engine := figure.get_layout_engine():
-        # Left in place, the engine would draw the whole figure again before each save.
+        # Left in place, the engine would draw the whole figure again before the save.
         engine.execute(figure)
         figure.set_layout_engine(None)
     frame = None
@@ -156,20 +152,16 @@ def _render_formats(figure: Figure, simulated: bool) -> dict[str, bytes]:
         frame = Bbox.from_bounds(0, 0, width, height + WATERMARK_INCHES)
         position = 1 - 0.08 / width, 1 + 0.05 / height
         figure.text(*position, "Simulated answers", color=WARM, ha="right", size=8)
-    files = {}
-    for suffix, metadata in METADATA.items():
-        file = io.BytesIO()
-        figure.savefig(file, format=suffix, metadata=metadata, bbox_inches=frame)
-        files[suffix] = file.getvalue()
-    return files
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None}, bbox_inches=frame)
+    return file.getvalue()
 
 
 @cache
 def _load_fonts() -> list[str]:
     """Register the Latin part of DejaVu Sans, and return the font families in order of choice.
 
-    Each PDF embeds a subset of its fonts. Cutting that from all 6,000 glyphs of DejaVu Sans
-    takes longer than the rest of the figure.
+    Text is measured several times faster in it than in the whole font.
     """
     for file_name, weight in (("DejaVuSans.ttf", 400), ("DejaVuSans-Bold.ttf", 700)):
         path = str(_cache_latin_subset(file_name))
@@ -183,6 +175,8 @@ def _load_fonts() -> list[str]:
 def _cache_latin_subset(file_name: str) -> Path:
     path = Path(matplotlib.get_cachedir(), f"crtstudy-plain-{matplotlib.__version__}-{file_name}")
     if not path.exists():
+        from fontTools import subset  # type: ignore[import-untyped]
+
         options = subset.Options(legacy_kern=True, notdef_outline=True)
         # OpenType's layout tables would be parsed again for each text. `kern` has the kerning too.
         options.drop_tables += ["FFTM", "MATH", "GDEF", "GPOS", "GSUB"]

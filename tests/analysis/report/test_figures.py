@@ -8,6 +8,7 @@ from analysis.methods.transform import Flow
 from analysis.report.figures.confusion import draw_confusion_matrix
 from analysis.report.figures.sankey import draw_sankey
 from analysis.report.figures.style import label_models, save_figure
+from analysis.report.pdf import convert_to_pdf
 
 
 def save(labels, cells, simulated=False):
@@ -15,8 +16,8 @@ def save(labels, cells, simulated=False):
     return save_figure(partial(draw_confusion_matrix, confusion), simulated=simulated)
 
 
-def list_texts(files):
-    return [text.text for text in ElementTree.fromstring(files["svg"]).iterfind(".//{*}text")]
+def list_texts(figure):
+    return [text.text for text in ElementTree.fromstring(figure.svg).iterfind(".//{*}text")]
 
 
 def test_a_matrix_gives_each_row_in_percent():
@@ -36,38 +37,37 @@ def test_a_matrix_of_200_labels_keeps_the_rows_with_most_errors():
 
 def test_a_script_with_no_font_stays_in_the_svg_and_is_not_romanised_for_a_pdf():
     # No font that the figures use has Ethiopic.
-    files = save(["ሰላም"], [(0, 0, 1)])
-    assert "ሰላም" in list_texts(files)
-    assert "pdf" not in files
+    figure = save(["ሰላም"], [(0, 0, 1)])
+    assert "ሰላም" in list_texts(figure)
+    assert not figure.has_fonts
 
 
 def test_a_pdf_has_truetype_fonts_since_publishers_refuse_type_3():
-    pdf = save(["cat"], [(0, 0, 1)])["pdf"]
+    pdf = convert_to_pdf(save(["cat"], [(0, 0, 1)]).svg)
+    assert b"/CreationDate" not in pdf and b"+DejaVuSans" in pdf
     assert b"/CIDFontType2" in pdf and b"/Type3" not in pdf
 
 
 def test_a_name_beyond_latin_1_gets_a_pdf_and_the_svg_names_only_fonts_that_readers_have():
-    files = save(["żółw", "кошка", "γάτα"], [(0, 0, 1), (1, 1, 1), (2, 2, 1)])
-    assert "pdf" in files
-    assert b"'DejaVu Sans'" in files["svg"] and b"DejaVu Latin" not in files["svg"]
+    figure = save(["żółw", "кошка", "γάτα"], [(0, 0, 1), (1, 1, 1), (2, 2, 1)])
+    assert figure.has_fonts
+    assert b"'DejaVu Sans'" in figure.svg and b"DejaVu Latin" not in figure.svg
 
 
 def test_a_figure_gives_the_same_bytes_each_time():
     assert save(["cat"], [(0, 0, 1)]) == save(["cat"], [(0, 0, 1)])
 
 
-def test_both_files_are_marked_as_simulated():
-    marked, plain = (save(["cat"], [(0, 0, 1)], simulated) for simulated in (True, False))
-    assert "Simulated answers" in list_texts(marked)
-    assert len(marked["pdf"]) > len(plain["pdf"])
+def test_a_figure_is_marked_as_simulated():
+    assert "Simulated answers" in list_texts(save(["cat"], [(0, 0, 1)], simulated=True))
 
 
 def test_a_category_stays_level_with_its_label_however_many_merges_lie_above():
     merges = [Flow(f"old {n}", f"new {n // 5}", 1, 1) for n in range(100)]
-    files = save_figure(
+    figure = save_figure(
         partial(draw_sankey, [*merges, Flow("last", "same", 1, 1)]), simulated=False
     )
-    texts = ElementTree.fromstring(files["svg"]).iterfind(".//{*}text[@y]")
+    texts = ElementTree.fromstring(figure.svg).iterfind(".//{*}text[@y]")
     heights = {text.text: float(text.get("y")) for text in texts}
     assert heights["last (1)"] == pytest.approx(heights["same (1)"])
     assert heights["old 52 (1)"] == pytest.approx(heights["new 10 (5)"])
