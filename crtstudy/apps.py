@@ -10,8 +10,6 @@ class SiteConfig(AppConfig):
     name = "crtstudy"
 
     def ready(self) -> None:
-        # Without it, jobs would be sent to Celery's built-in default broker.
-        import_module("crtstudy.celery")
         # On connecting, so that no command, server or worker is left out, and none that needs no
         # database is held up.
         connection_created.connect(make_database_private)

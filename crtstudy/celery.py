@@ -1,12 +1,11 @@
-import os
+"""The entry point of Celery's workers."""
 
-from celery import Celery
+import os
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crtstudy.settings")
 # Django's checks would make each worker import the code of every page.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-app = Celery("crtstudy", include=["jobs.tasks"])
-app.config_from_object("django.conf:settings", namespace="CELERY")
-# Celery's current app is per thread; gunicorn's request threads fall back to the default one.
-app.set_default()
+from jobs.broker import app
+
+__all__ = ["app"]

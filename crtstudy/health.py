@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cache
 from uuid import uuid4
 
-from celery import current_app
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
@@ -14,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from accounts.models import Try
 from crtstudy.storage import PROBE_FOLDER
+from jobs.broker import app
 
 logger = logging.getLogger(__name__)
 BROKER_SECONDS = 2
@@ -54,7 +54,7 @@ def check_database_write() -> None:
 def check_broker() -> None:
     """Raise unless the broker answers."""
     options = {"socket_connect_timeout": BROKER_SECONDS, "socket_timeout": BROKER_SECONDS}
-    with current_app.connection_for_write(transport_options=options) as broker:
+    with app.connection_for_write(transport_options=options) as broker:
         broker.ensure_connection(max_retries=0)
 
 

@@ -4,12 +4,10 @@ import logging
 from datetime import timedelta
 from typing import Any, Protocol
 
-from celery import current_app
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
-from kombu.exceptions import OperationalError
 
 from common.errors import UserError
 from jobs.models import OPEN_STATES, STOPPED_STATES, Job
@@ -126,11 +124,15 @@ def _requeue(job: Job, expected: QuerySet[Job], **changes: Any) -> None:
 
 
 def _send_to_broker(job: Job) -> bool:
+    from kombu.exceptions import OperationalError
+
+    from jobs.broker import app
+
     try:
         # Left to itself, a connection keeps trying for some seconds, while a page waits.
-        with current_app.connection_for_write(transport_options={"max_retries": 0}) as broker:
+        with app.connection_for_write(transport_options={"max_retries": 0}) as broker:
             arguments = (job.pk, job.attempt)
-            current_app.send_task("jobs.run", args=arguments, queue=job.queue, connection=broker)
+            app.send_task("jobs.run", args=arguments, queue=job.queue, connection=broker)
     except OperationalError as error:
         logger.warning("Job %s waits for the broker to come back: %s", job.pk, error)
         return False

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from celery import current_app
 from django.db.models import Q, Sum
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from kombu.exceptions import OperationalError
 
 from jobs.models import Shard
 from jobs.queue import heartbeat_timeout
@@ -58,13 +56,17 @@ def run_free_shards(job_id: int, attempt_number: int, step: str, total: int) -> 
 
 
 def _wake_other_workers(attempt: Attempt, count: int, step: str, total: int) -> None:
+    from kombu.exceptions import OperationalError
+
+    from jobs.broker import app
+
     job = attempt.row.first()
     if job is None:
         raise SupersededError
     try:
         for _ in range(count):
             arguments = (job.pk, job.attempt, step, total)
-            current_app.send_task("jobs.help", args=arguments, queue=job.queue)
+            app.send_task("jobs.help", args=arguments, queue=job.queue)
     except OperationalError as error:
         logger.warning("Job %s goes on without help: %s", job.pk, error)
 

@@ -3,9 +3,10 @@
 import os
 from typing import Any
 
-from celery import current_app, shared_task
+from celery import shared_task
 from celery.signals import worker_ready
 
+from jobs.broker import app
 from jobs.runner import run_job
 from jobs.shards import run_free_shards
 from jobs.workers import WARNING_VARIABLE, start_worker_heartbeat
@@ -17,5 +18,5 @@ run_free_shards_task = shared_task(name="jobs.help")(run_free_shards)
 @worker_ready.connect
 def on_worker_ready(**details: Any) -> None:
     """Start the heartbeat of the queues that this worker serves."""
-    queues = list(current_app.amqp.queues.consume_from)
+    queues = list(app.amqp.queues.consume_from)
     start_worker_heartbeat(queues, os.environ.get(WARNING_VARIABLE, ""))
