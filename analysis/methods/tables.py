@@ -44,7 +44,8 @@ def make_table(name: str, rows: Any = None) -> pd.DataFrame:
 
 @cache
 def _make_empty_table(name: str) -> pd.DataFrame:
-    return make_table(name, [])
+    schema, numbers, texts = TABLE_SCHEMAS[name], np.empty(0), _to_text(pd.Series())
+    return pd.DataFrame({c: numbers if c in schema.numeric else texts for c in schema.columns})
 
 
 def _to_text(cells: pd.Series) -> ExtensionArray:

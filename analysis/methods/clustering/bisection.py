@@ -60,7 +60,10 @@ def bisect(
     for _ in range(POWER_STEPS):
         vector = spread(vector)
     for _ in range(SIGN_STEPS):
-        vector = spread(np.sign(vector))
+        signs = np.sign(vector)
+        vector = spread(signs)
+        if (np.sign(vector) == signs).all():
+            break
     side = vector > 0
     return is_open[block] & (side ^ (2 * average(side * units.sizes) > average(units.sizes)))
 
@@ -76,4 +79,4 @@ def _make_product(
     """Return a function that multiplies the sparse matrix with these entries by a vector."""
     if len(value) < MIN_SPARSE_ENTRIES:
         return lambda vector: np.bincount(row, value * vector[column], shape[0])
-    return sparse.coo_array((value, (row, column)), shape).dot
+    return sparse.coo_array((value, (row, column)), shape).__matmul__

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
+from scipy import sparse
 
 from analysis.methods.clustering.chance import agree_on_pairs
 from analysis.methods.clustering.evidence import Answers
@@ -77,7 +77,10 @@ def _describe_agreement(sortings: Sortings, seed: int, model: Model | None) -> l
 
 def _describe_coverage(sortings: Sortings) -> list[str]:
     caveats = []
-    parts = connected_components(sortings.seen_together, connection="strong", return_labels=False)
+    seen, parts = sortings.seen_together, 1
+    # An image that has met all others joins them, and SciPy's graphs are slow to import.
+    if np.diff(seen.indptr).max() < len(sortings.images):
+        parts = sparse.csgraph.connected_components(seen, connection="strong")[0]
     if parts > 1:
         caveats.append(
             f"The images fall into {parts:,} sets that nobody saw together, as with fixed batches. "

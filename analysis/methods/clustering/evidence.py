@@ -1,7 +1,7 @@
 """Sortings, names and the dataset's categories as arrays, and their tallies for any clusters."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -244,6 +244,11 @@ class Cells:
         return index, np.arange(len(index)) + offsets[index]
 
 
+@cache
+def _make_empty_cells(width: int) -> Cells:
+    return Cells(NO_ANSWERS.image, NO_ANSWERS.value, width)
+
+
 class Tally:
     """The evidence summed for each cluster of a partition.
 
@@ -261,10 +266,14 @@ class Tally:
         # For each cell of `groups`, how many of the cluster's images the group's maker placed.
         self.placed = self.seen.sums[self.seen.cell]
 
-        cluster = labels[names.image]
-        voter = renumber(cluster * people + names.person)
-        self.ballots = trust[names.person] / np.bincount(voter)[voter]
-        self.names = Cells(cluster, names.value, len(evidence.meanings), self.ballots)
+        self.ballots, self.names = np.empty(0), _make_empty_cells(len(evidence.meanings))
+        if len(names):
+            cluster = labels[names.image]
+            voter = cluster * people + names.person
+            if self.count * people > DENSE_PER_ENTRY * len(voter):
+                voter = renumber(voter)
+            self.ballots = trust[names.person] / np.bincount(voter)[voter]
+            self.names = Cells(cluster, names.value, len(evidence.meanings), self.ballots)
         self.name_language = evidence.language[self.names.column]
         self.languages = evidence.languages
         self.votes = self.sum_by_language(self.names.sums)

@@ -39,18 +39,19 @@ class Search:
         """Return each image's cluster."""
         categories = self.evidence.by_category
         images = self.tally(np.arange(len(categories)))
-        clusters = self._agglomerate(self._divide(images, categories))
+        parts = self.tally(self._divide(images, categories))
+        clusters = self._agglomerate(parts)
         for _ in range(REFINEMENTS):
             labels, moved = clusters.labels, self._move(images, clusters)
             if self.rates.cohesion:
-                homes = clusters if np.array_equal(moved, labels) else self.tally(moved)
-                parts = self.tally(intersect(moved, categories))
+                homes = self._update(clusters, moved)
+                parts = self._update(parts, intersect(moved, categories))
                 moved = self._divide(parts, self._move(parts, homes))
             else:
                 moved = self._divide(images, moved)
             if np.array_equal(moved, labels):
                 break
-            clusters = self._agglomerate(moved)
+            clusters = self._agglomerate(self.tally(moved))
             if np.array_equal(clusters.labels, labels):
                 break
         return self._join_namesakes(clusters)
@@ -101,17 +102,20 @@ class Search:
         unit, cluster = np.concatenate([shared, unit]), np.concatenate([homes[shared], cluster])
         return self.compare(units, clusters, unit, cluster)
 
-    def _agglomerate(self, labels: np.ndarray) -> Tally:
+    def _update(self, tally: Tally, labels: np.ndarray) -> Tally:
+        """Return the tally of these labels, which is often the one at hand."""
+        return tally if np.array_equal(tally.labels, labels) else self.tally(labels)
+
+    def _agglomerate(self, clusters: Tally) -> Tally:
         """Return the clusters, joined for as long as any two are likely to be one."""
         while True:
-            clusters = self.tally(labels)
             pairs = self.compare_clusters(clusters)
             score = self._favour_dataset(pairs, clusters)
             kept = score > (FIRM if np.count_nonzero(score > FIRM) > clusters.count / 10 else 0)
             if not kept.any():
                 return clusters
             target, _ = choose_joins(clusters, pairs.unit[kept], pairs.cluster[kept], score[kept])
-            labels = renumber(target[labels])
+            clusters = self.tally(renumber(target[clusters.labels]))
 
     def _join_namesakes(self, clusters: Tally) -> np.ndarray:
         """Return the labels with namesakes joined, where each is likely one with all the others.

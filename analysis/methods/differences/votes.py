@@ -11,7 +11,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import eigsh
 
 from analysis.methods.cluster_names import find_commonest_spellings
 from analysis.methods.clustering.evidence import Answers, group_by, intersect
@@ -253,7 +252,9 @@ def _halve_categories(answers: Answers, category: np.ndarray) -> tuple[np.ndarra
 def _find_leading_eigenvector(matrix: sparse.csr_array) -> np.ndarray:
     if (size := matrix.shape[0]) <= MAX_DENSE:
         return np.linalg.eigh(matrix.toarray())[1][:, -1]
-    return eigsh(matrix, k=1, which="LA", v0=np.cos(np.arange(size)), tol=1e-6)[1][:, 0]
+    return sparse.linalg.eigsh(matrix, k=1, which="LA", v0=np.cos(np.arange(size)), tol=1e-6)[1][
+        :, 0
+    ]
 
 
 def _list_parts(listed: pd.Series, half: np.ndarray, typicality: np.ndarray) -> Iterator[Part]:

@@ -75,18 +75,24 @@ def _count_words(naming: pd.DataFrame, words: KnownWords) -> dict[str, Counter[s
     split = cache(partial(_split_name, words))
     rows = list(zip(*(naming[c].tolist() for c in ("participant", "image", "raw")), strict=True))
     english: dict[str, set[str]] = defaultdict(set)
-    for image, raw in {row[1:] for row in rows}:
+    answers = {row[1:] for row in rows}
+    for image, raw in answers:
         english[image].update(filter(words.is_word, split(raw)))
-    word_counts: dict[str, Counter[str]] = defaultdict(Counter)
+    kept = {
+        (image, raw): [word for word in split(raw) if not _is_typo(word, english[image])]
+        for image, raw in answers
+    }
+    typed: dict[str, list[str]] = defaultdict(list)
     for who, image, raw in rows:
-        counts, english_words = word_counts[who], english[image]
-        for word in split(raw):
-            limit = min(2, len(word) / 3)
-            if word in english_words or all(
-                weighted_edit_distance(word, other, limit) > limit for other in english_words
-            ):
-                counts[word] += 1
-    return word_counts
+        typed[who] += kept[image, raw]
+    return {who: Counter(own) for who, own in typed.items()}
+
+
+def _is_typo(word: str, english: set[str]) -> bool:
+    limit = min(2, len(word) / 3)
+    return word not in english and any(
+        weighted_edit_distance(word, other, limit) <= limit for other in english
+    )
 
 
 def _split_name(words: KnownWords, raw: str) -> list[str]:

@@ -4,11 +4,8 @@ import math
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, cached_property
-
-from simplemma.strategies import LOW_MEMORY_DICTIONARY_FACTORY, DictionaryLookupStrategy
-from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from analysis.methods.names.grammar import GRAMMARS, Grammar
 from analysis.methods.names.lexicon import RARE_ZIPF
@@ -17,7 +14,6 @@ from analysis.methods.names.normalisation import is_latin, letters_only, strip_a
 # Where the libraries' codes differ from the usual ones.
 _SIMPLEMMA_CODES = {"no": "nb", "fil": "tl", **dict.fromkeys(["bs", "hr", "sr", "sh"], "hbs")}
 _WORDFREQ_CODES = {"no": "nb", "tl": "fil", **dict.fromkeys(["bs", "hr", "sr"], "sh")}
-_DICTIONARY = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY)
 # On the Zipf scale: a plural that is so much commoner than its singular is a name of its own, and
 # a verb whose third person is so much rarer than its infinitive is hardly used.
 USUAL_PLURAL_GAP, USED_VERB_GAP = 0.75, 1
@@ -55,7 +51,7 @@ class WordList:
     @property
     def has_dictionary(self) -> bool:
         """Whether a word of the language can be told from a typo."""
-        return self._dictionary in SUPPORTED_LANGUAGES
+        return self._dictionary in _list_dictionaries()
 
     @property
     def has_frequencies(self) -> bool:
@@ -172,7 +168,7 @@ class WordList:
     def _read_entry(self, form: str) -> str:
         if not self.has_dictionary:
             return ""
-        return _DICTIONARY.exact_lemma(form, self._dictionary) or ""
+        return _load_lemma_lookup()(form, self._dictionary) or ""
 
     def _zipf(self, word: str) -> float:
         """Return the log10 of its uses in a billion words, typos included; 0 if unseen."""
@@ -195,6 +191,21 @@ class WordList:
 
         is_listed = self._listed_as in wordfreq.available_languages()
         return wordfreq.get_frequency_dict(self._listed_as) if is_listed else {}
+
+
+@cache
+def _list_dictionaries() -> Collection[str]:
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    return SUPPORTED_LANGUAGES
+
+
+@cache
+def _load_lemma_lookup() -> Callable[[str, str], str | None]:
+    # Importing it takes a while, and a study in English has no need of it.
+    from simplemma.strategies import LOW_MEMORY_DICTIONARY_FACTORY, DictionaryLookupStrategy
+
+    return DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY).exact_lemma
 
 
 @cache

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import scipy
 from scipy import sparse
-from scipy.sparse.linalg import lsqr
 
 from analysis.methods.schema import NO, YES
 
@@ -158,7 +157,7 @@ def _find_first_wave(answers: pd.DataFrame) -> pd.DataFrame | None:
     image, person = (pd.factorize(answers[key], sort=True)[0] for key in ("image", "participant"))
     seen = sparse.csr_array((np.ones(len(answers)), (image, person)))
     damping = WAVE_DAMPING * np.sqrt(len(answers) / seen.shape[1])
-    parts = lsqr(seen, np.ones(seen.shape[0]), damp=damping)[0].clip(0)
+    parts = sparse.linalg.lsqr(seen, np.ones(seen.shape[0]), damp=damping)[0].clip(0)
     is_first = parts > np.average(parts, weights=parts) / 2
     views, all_views = seen @ is_first, seen.sum(axis=1)
     limit = min(MAX_WAVE_DISPERSION, all_views.var() / all_views.mean() / 3)
