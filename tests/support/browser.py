@@ -35,7 +35,15 @@ REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) => {
 })"""
 
 AXE_TAGS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
-DEFINE_AXE = f"window.loadAxe = function () {{ {AXE_SCRIPT}\n}}"
+# A quarter of a scan would go on parsing the same few colours for each text.
+REMEMBER_COLOURS = """
+const { Color } = window.axe.commons.color, { parseString } = Color.prototype, parsed = new Map();
+Color.prototype.parseString = function (text) {
+  if (!parsed.has(text)) parsed.set(text, parseString.call(new Color(), text));
+  const { r, g, b, alpha } = parsed.get(text);
+  return Object.assign(this, { r, g, b, alpha });
+};"""
+DEFINE_AXE = f"window.loadAxe = function () {{ {AXE_SCRIPT}\n;{REMEMBER_COLOURS} }}"
 RUN_AXE = """async (tags) => {
   if (!window.axe) loadAxe();
   const { violations } = await axe.run({ runOnly: tags, resultTypes: ["violations"] });
