@@ -7,6 +7,9 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.management import create_permissions
+from django.contrib.contenttypes.management import create_contenttypes
+from django.contrib.contenttypes.models import ContentType
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connections
 from django.db.models.signals import post_migrate
 from playwright.sync_api import expect, sync_playwright
@@ -72,12 +75,25 @@ def browser():
 
 
 @pytest.fixture(scope="package", autouse=True)
-def no_permission_rows():
-    """Django would write them again after each test, and the product's roles use none."""
+def no_generated_rows(django_db_setup, django_db_blocker):
+    """Django would write permissions and content types again after each test.
+
+    The product's roles use no permissions, and the admin makes the content types that it needs.
+    """
     receiver = {"dispatch_uid": "django.contrib.auth.management.create_permissions"}
     post_migrate.disconnect(**receiver)
+    post_migrate.disconnect(create_contenttypes)
     yield
+    post_migrate.connect(create_contenttypes)
+    with django_db_blocker.unblock():
+        emit_post_migrate_signal(verbosity=0, interactive=False, db="default")
+        connections.close_all()
     post_migrate.connect(create_permissions, **receiver)
+
+
+@pytest.fixture(autouse=True)
+def no_cached_content_types():
+    ContentType.objects.clear_cache()
 
 
 @pytest.fixture
