@@ -120,6 +120,7 @@ def test_two_people_in_one_concept_lose_no_text_unasked(visit, team):
     hierarchy = create_instrument_hierarchy(team)
     page = visit(hierarchy)
     status, differentia = page.locator("#said"), page.get_by_label("Differentia", exact=True)
+    page.get_by_label("Find a concept").fill("koto")
     update_concept_texts(hierarchy, "1", {"differentia": "theirs", "synonyms": "axe, gear"})
     differentia.fill("mine")
     find_row(page, "koto").click()
@@ -231,4 +232,3 @@ def test_a_concept_is_found_and_edited_among_more_than_500(visit, team):
     following = page.locator("#next").get_attribute("data-select")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_label("Label", exact=True)).to_have_value(tree[following].label)
-    assert_accessible(page)

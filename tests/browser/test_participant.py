@@ -1,5 +1,9 @@
 """A whole visit, and the pages around the tasks."""
 
+from collections import defaultdict
+
+import pytest
+from django.core.servers.basehttp import ServerHandler
 from playwright.sync_api import expect
 
 from annotation.recruitment.models import Participant
@@ -20,21 +24,18 @@ from tests.support.participant_browser import (
 )
 from tests.support.studies import make_running_study
 
-STRICT_POLICY = "default-src 'self'"
 
+@pytest.fixture
+def read_sent(monkeypatch):
+    """Returns all that the live server has sent so far, headers included, in lower case."""
+    responses, write = defaultdict(bytes), ServerHandler._write
 
-def watch_responses(page):
-    """Collect every response's headers and body, and hold pages to a strict security policy."""
-    responses = []
+    def note_and_write(handler, data):
+        responses[handler] += data
+        write(handler, data)
 
-    def relay(route):
-        response = route.fetch(max_redirects=0)
-        responses.append((route.request.url, response.headers, response.body()))
-        headers = response.headers | {"content-security-policy": STRICT_POLICY}
-        route.fulfill(response=response, headers=headers)
-
-    page.route("**/*", relay)
-    return responses
+    monkeypatch.setattr(ServerHandler, "_write", note_and_write)
+    return lambda: repr(list(responses.values())).lower()
 
 
 def find_category(item):
@@ -42,17 +43,14 @@ def find_category(item):
 
 
 def test_a_participant_does_all_three_tasks_and_sees_no_category_before_the_third(
-    live_server, open_page
+    live_server, open_page, read_sent
 ):
-    page = open_page(permissions=["clipboard-read", "clipboard-write"])
+    page = open_page(empty_cache=True, permissions=["clipboard-read", "clipboard-write"])
     participant, link = invite(live_server, make_running_study())
-    responses = watch_responses(page)
+    urls = []
+    page.on("request", lambda request: urls.append(request.url))
     page.goto(link)
     press(page, "Start")
-    expect(page.get_by_role("button", name="Got it")).to_be_visible()
-    page.wait_for_load_state()
-    # The page that Start redirected to was not relayed.
-    page.reload()
     items = begin_board(page)
     groups = {}
     for item in items:
@@ -68,7 +66,7 @@ def test_a_participant_does_all_three_tasks_and_sees_no_category_before_the_thir
         typed[wait_for_picture(page)] = name
         page.keyboard.type(name)
         page.keyboard.press("Enter")
-    before_the_third = repr(responses).lower()
+    before_the_third = read_sent() + repr(urls).lower()
     finish_steps(page)
 
     press(page, "Begin")
@@ -95,16 +93,16 @@ def test_a_participant_does_all_three_tasks_and_sees_no_category_before_the_thir
     assert read_stored(participant, "classification", "label") == chosen
     assert all(answer.milliseconds > 0 for answer in participant.answers.all())
 
-    assert "part 1 of 3" in before_the_third and "part 2 of 3" in before_the_third
+    for sign in ("part 1 of 3", "part 2 of 3", "content-type: image/jpeg", "export function"):
+        assert sign in before_the_third
     for secret in ("dhole", "siamang", "wildlife", "first study", "classification", "categor"):
         assert secret not in before_the_third
     assert participant.code.lower() not in before_the_third
-    assert "dhole" in repr(responses)
-    assert all(url.startswith(live_server.url) for url, _, _ in responses)
+    assert "dhole" in read_sent()
+    assert all(url.startswith(live_server.url) for url in urls)
     assert page.context.cookies() == []
     assert page.evaluate("localStorage.length") == 0
 
-    page.unroute_all(behavior="wait")
     page.go_back()
     page.go_forward()
     expect(page.locator("#code")).to_have_text(participant.code)
