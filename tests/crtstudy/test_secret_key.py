@@ -12,10 +12,11 @@ from django.test import Client, override_settings
 
 from annotation.recruitment.entry import classify_arrival, enter_study
 from annotation.recruitment.models import Identity, Participant
-from annotation.studies.models import Population
 from tests.support.real_data import ROOT
+from tests.support.researchers import make_researcher
 from tests.support.servers import run_postgres, use_database
 from tests.support.site import run_command
+from tests.support.studies import make_dataset, make_running_study
 
 RELEASE = ROOT / "tests/releases/0.1.0"
 
@@ -35,13 +36,6 @@ def first_home(tmp_path_factory, django_db_blocker):
     return home
 
 
-@pytest.fixture(scope="module")
-def upgraded_home(tmp_path_factory, first_home):
-    home = shutil.copytree(first_home, tmp_path_factory.mktemp("upgraded") / "home")
-    assert run_command(home, "migrate", "--skip-checks").returncode == 0
-    return home
-
-
 def assert_refused(run, problem):
     assert run.returncode == 1 and "Traceback" not in run.stderr
     assert problem in run.stderr and "crtstudy replacekey" in run.stderr
@@ -57,29 +51,27 @@ def test_a_missing_key_is_refused_until_it_is_replaced_on_purpose(first_home, tm
     assert run_command(home, "migrate", "accounts", "--skip-checks").returncode == 0
 
 
-def test_a_wrong_key_is_known_before_the_upgrade_and_after_it(first_home, upgraded_home, tmp_path):
-    home = shutil.copytree(first_home, tmp_path / "before")
+def test_a_wrong_key_is_known_before_the_upgrade_and_after_it(first_home, tmp_path):
+    home = shutil.copytree(first_home, tmp_path / "home")
     wrong = "CRTSTUDY_SECRET_KEY is not the one"
     assert_refused(run_command(home, "migrate", CRTSTUDY_SECRET_KEY="another"), wrong)
-    home = shutil.copytree(upgraded_home, tmp_path / "after")
+    assert run_command(home, "migrate", "accounts", "--skip-checks").returncode == 0
     with closing(sqlite3.connect(home / "db.sqlite3")) as database, database:
         database.execute("DELETE FROM django_session")
     assert_refused(run_command(home, "migrate", CRTSTUDY_SECRET_KEY="another"), wrong)
 
 
 def test_a_lost_key_is_replaced_on_purpose_and_an_id_still_counts_once(
-    first_home, upgraded_home, tmp_path, settings, django_db_blocker
+    first_home, make_home, tmp_path, settings, django_db_blocker
 ):
-    home = shutil.copytree(first_home, tmp_path / "before")
+    home = shutil.copytree(first_home, tmp_path / "first")
     assert "nothing to replace" in run_command(home, "replacekey", "--yes").stderr
-    home = shutil.copytree(upgraded_home, tmp_path / "after")
+    home = make_home(tmp_path / "home")
     key, url = home / "secret-key", f"sqlite:///{home}/db.sqlite3"
-    settings.SECRET_KEY = key.read_text()
     with django_db_blocker.unblock(), use_database(url):
-        population = Population.objects.filter(study__state="running").first()
+        population = make_running_study(make_dataset(make_researcher()[1])).populations.get()
         enter_study(Participant(population=population, platform_id="Worker7"), "")
         assert Identity.objects.filter(participant__platform_id="Worker7").exists()
-    key.unlink()
     assert "add --yes" in run_command(home, "replacekey").stderr and not key.exists()
     assert "The key is replaced" in run_command(home, "replacekey", "--yes").stdout
     with django_db_blocker.unblock(), use_database(url):
