@@ -36,7 +36,6 @@ from annotation.recruitment.attention_checks import list_check_results
 from annotation.recruitment.browsers import BROWSERS_FLAG
 from annotation.recruitment.models import Participant, format_pseudonym
 from annotation.recruitment.records import list_answer_records
-from annotation.recruitment.tallies import update_tally
 from annotation.regions.proposals import list_proposals
 from annotation.regions.sets import AnnotatedImage
 from annotation.reviewing.drawings import find_changes, read_drawings, read_finished_answers
@@ -66,8 +65,6 @@ def analyse_study(attempt: Attempt, study_id: int, author: str = "", revise: boo
         with attempt.finishing():
             return
     attempt.report_progress("Reading the answers")
-    # The first count of an imported study takes seconds, which no request should spend.
-    update_tally(study)
     folder = _read_study(study)
     if revised:
         folder = replace(folder, tables=_keep_people_of(revised, folder.tables))

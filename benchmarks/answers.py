@@ -24,6 +24,7 @@ from django.utils import timezone
 
 from annotation.recruitment.links import create_links
 from annotation.recruitment.models import Answer, Claim
+from annotation.recruitment.tallies import update_tally
 from annotation.studies.models import Slot, Study
 from tests.support.http_participants import HttpParticipant, RequestError, fetch, invite
 from tests.support.live_site import Host
@@ -133,6 +134,8 @@ def compare(database: str, requests: int, stored: int) -> Iterator[float]:
             cases["with the next picture"] = (web, answer_in_turn(people, pictures=True))
             if more:
                 store_answers(study, more)
+                # Or the sweep would, in the middle of a measurement.
+                update_tally()
             seconds = Counter[str]()
             for turn in range(ROUNDS + 1):
                 for name, (server, ask) in cases.items():

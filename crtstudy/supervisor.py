@@ -19,6 +19,7 @@ from analysis.waves.schedule import schedule_waves
 from annotation.datasets.retention import expire_uploads
 from annotation.lexicon import ensure_wordnet
 from annotation.prolific.polls import schedule_polls
+from annotation.recruitment.tallies import update_tally
 from common.errors import UserError
 from jobs.models import Job
 from jobs.queue import sweep_jobs
@@ -31,6 +32,8 @@ QUEUES = ("default", "models")
 ON_DEMAND_QUEUES = ("training", "photos", "chat", "endpoints", "waves", "prolific")
 SCHEDULE_SECONDS = 3
 EXPIRY_SECONDS = 3600
+# After an upgrade or a restore, all answers are tallied, this long in each round.
+TALLY_SECONDS = 1
 GRACE_SECONDS = 5
 CRASH_LOOP_SECONDS = 15
 MAX_QUICK_CRASHES = 3
@@ -169,6 +172,7 @@ class Supervisor:
             _run_scheduled(schedule_waves)
             _run_scheduled(schedule_polls)
             _run_scheduled(refresh_results)
+            _run_scheduled(lambda: update_tally(TALLY_SECONDS))
             if due > expiry_due:
                 expiry_due = due + EXPIRY_SECONDS
                 _run_scheduled(expire_uploads)

@@ -36,6 +36,7 @@ from annotation.datasets.images import ImageError
 from annotation.datasets.importer import FILE_BATCH_SIZE
 from annotation.datasets.models import Category, Dataset, Image
 from annotation.datasets.storage import delete_image_files, store_image, store_placeholder
+from annotation.recruitment.tallies import update_tally
 from annotation.recruitment.texts import list_naming_tasks
 from annotation.regions.models import RegionSet
 from annotation.studies.categories import IMPORTED_SIZES_KEY
@@ -72,6 +73,7 @@ def import_study(
         with _staging_dataset(attempt, study, folder) as images, staging(study, attempt):
             attempt.report_progress("Saving the answers")
             _save_rows(attempt, study, folder, images, timings)
+            update_tally()
             with attempt.finishing():
                 _publish_study(study, folder)
                 Job.objects.filter(pk=attempt.job_id).update(subject=subject_key(study))

@@ -19,6 +19,7 @@ make_token = partial(secrets.token_hex, 16)
 make_code = partial(get_random_string, 8, CODE_ALPHABET.replace("X", ""))
 # The number of the browser in which a person started, and of any that has their personal link.
 FIRST_BROWSER = 1
+UNTALLIED_CLAIMS = ~models.Q(counted=models.F("tallied"))
 
 
 class WithoutPreviews(models.Manager["Participant"]):
@@ -214,6 +215,9 @@ class Claim(models.Model):
     participant = models.OneToOneField(Participant, models.CASCADE, related_name="claim")
     slot = models.ForeignKey(Slot, models.RESTRICT, related_name="claims")
     counted = models.BooleanField(default=False)
+    tallied = models.BooleanField(
+        db_default=False, default=False, help_text="`counted`, as the tally of answers has it."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -221,6 +225,9 @@ class Claim(models.Model):
             models.UniqueConstraint(
                 fields=["slot"], condition=models.Q(counted=True), name="one_counted_claim"
             )
+        ]
+        indexes = [
+            models.Index(fields=["participant"], condition=UNTALLIED_CLAIMS, name="untallied_claim")
         ]
 
     def __str__(self) -> str:
@@ -277,17 +284,45 @@ class Answer(models.Model):
         return f"answer {self.pk}"
 
 
-class AnswerTally(models.Model):
-    """How many of a study's answers lie where, as `tallies` last counted. It can be made again."""
+class AnswerBitmap(models.Model):
+    """Which ids of one block are a study's answers with one facet. `tallies` can make it again."""
 
-    study = models.OneToOneField(Study, models.CASCADE, related_name="answer_tally")
-    last_answer = models.PositiveBigIntegerField(help_text="The highest id then, in any study.")
-    read_at = models.DateTimeField()
-    roll = models.JSONField(default=list, help_text="Its people then: a Roll.")
-    entries = models.JSONField(default=list, help_text="A list of Entry.")
+    # With a constraint, tallying a last answer could make the study's deletion fail.
+    study = models.ForeignKey(
+        Study, models.CASCADE, related_name="answer_bitmaps", db_index=False, db_constraint=False
+    )
+    facet = models.CharField(max_length=100)
+    block = models.PositiveBigIntegerField()
+    bits = models.BinaryField(help_text="Compressed with zlib.")
 
     class Meta:
-        verbose_name_plural = "answer tallies"
+        constraints = [
+            models.UniqueConstraint(fields=["study", "facet", "block"], name="bitmap_once")
+        ]
 
     def __str__(self) -> str:
-        return f"tally of {self.study}"
+        return f"{self.facet} in block {self.block}"
+
+
+class UntalliedRange(models.Model):
+    """Ids at which the tally has seen no answer: all above the newest, or a recent gap below it."""
+
+    first = models.PositiveBigIntegerField()
+    last = models.PositiveBigIntegerField()
+    seen_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.first} to {self.last}"
+
+
+class DeletedAnswers(models.Model):
+    """The ids of one person's deleted answers, until they have been taken out of the tally."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="deleted_answers")
+    ids = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "deleted answers"
+
+    def __str__(self) -> str:
+        return f"{len(self.ids)} deleted answers"

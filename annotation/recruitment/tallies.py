@@ -1,58 +1,44 @@
-"""Counting a study's answers, and finding the nth, without reading them all.
+"""Counting a study's answers, and finding the nth, without reading them.
 
-The tally says how many answers of each sort lie in each block of ids. Nothing that writes has to
-keep it: whoever reads it first finds the people who have changed, and counts their blocks again.
+The tally is a bitmap index: for each facet, such as `task naming`, the ids of the answers that have
+it. Saving an answer or finishing does nothing for it. The sweep, an import and each reader add what
+is new, and find that without looking at the rest.
 """
 
-from bisect import bisect_left, bisect_right
+import math
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache, reduce
-from itertools import groupby, islice
-from operator import itemgetter, or_
+from itertools import pairwise
 from typing import NamedTuple
 
-from django.db.models import Case, Exists, F, Max, OuterRef, Q, Subquery, When
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.datasets.models import Image
-from annotation.recruitment.models import Answer, AnswerTally, Participant
-from annotation.studies.models import Item, Study
+from annotation.recruitment.bitmaps import IdsByFacet, IdSet, prepare_changes, read_ids
+from annotation.recruitment.models import (
+    UNTALLIED_CLAIMS,
+    Answer,
+    Claim,
+    DeletedAnswers,
+    Participant,
+    UntalliedRange,
+)
+from annotation.studies.models import Item, Study, Task
+from common.bulk import write_step
+from common.mutex import mutex
 from common.rows import MAX_VALUES
 from common.tables import batched
 
-BLOCK_SIZE = 2048
-# With more, PostgreSQL would spend longer on compiling the query than on running it.
-SPANS_PER_QUERY = 8
+ANSWERS_PER_STEP, CLAIMS_PER_STEP = 8192, 200
 # On PostgreSQL an answer may be committed after one with a higher id, but not this much later.
 COMMIT_DELAY = timedelta(minutes=1)
-STATUSES = COUNTED, UNCOUNTED, WITHDRAWN = range(3)
-_LATER_ANSWERS = Answer.objects.filter(
-    participant=OuterRef("participant"), item=OuterRef("item"), sequence__gt=OuterRef("sequence")
-)
-IS_STANDING = Q(~Exists(_LATER_ANSWERS), set_aside=False)
-
-Sort = tuple[int, int, bool, bool]
-"""An answer's population and task, whether it stands, and whether its person counts."""
-Roll = set[int]
-"""A study's people, each as one number: their id times `len(STATUSES)`, plus their status."""
-
-
-class Entry(NamedTuple):
-    """The answers of one sort in one block: how many, and the range of their ids and people's."""
-
-    block: int
-    answers: int
-    first: int
-    last: int
-    first_person: int
-    last_person: int
-    population: int
-    task: int
-    standing: bool
-    counted: bool
+NO_END = 2**63 - 1
+_SIBLINGS = Answer.objects.filter(participant=OuterRef("participant"), item=OuterRef("item"))
+IS_STANDING = Q(~Exists(_SIBLINGS.filter(sequence__gt=OuterRef("sequence"))), set_aside=False)
 
 
 @dataclass(frozen=True)
@@ -68,166 +54,175 @@ class AnswerFilter:
     after: int = 0
 
 
-@dataclass(frozen=True)
-class TalliedIds:
-    """Answers' ids with a length and slices, which reads only the blocks that a slice lies in."""
-
-    spans: list[tuple[int, int, int]]
-    """For each block, how many of the ids it holds, and the first and the last."""
-    select: Callable[[Iterable[Q]], Iterator[int]]
-
-    def __len__(self) -> int:
-        return sum(count for count, _, _ in self.spans)
-
-    def __getitem__(self, page: slice) -> list[int]:
-        start, stop, _ = page.indices(len(self))
-        parts, seen, skipped = [], 0, 0
-        for count, first, last in self.spans:
-            if seen + count <= start:
-                skipped += count
-            elif seen < stop:
-                parts.append(Q(pk__range=(first, last)))
-            seen += count
-        return list(islice(self.select(parts), start - skipped, stop - skipped))
+class _Row(NamedTuple):
+    pk: int
+    person: int
+    item: int
+    task: int | None
+    """None for an attention check."""
+    image: int
+    standing: bool
+    replaces: bool
+    """Whether the person answered the item before."""
 
 
-def list_answer_ids(study: Study, wanted: AnswerFilter) -> list[int] | TalliedIds:
+def list_answer_ids(study: Study, wanted: AnswerFilter) -> IdSet:
     """Return the ascending ids of the wanted answers, without previews and attention checks."""
-    tasks = {
-        task.pk for task in study.tasks.only("study", "kind") if wanted.task in (None, task.kind)
-    }
-    roll = _read_roll(study, wanted.participant)
-
-    @cache
-    def is_wanted(sort: Sort) -> bool:
-        population, task, standing, counted = sort
-        return (
-            task in tasks
-            and wanted.population in (None, population)
-            and wanted.standing in (None, standing)
-            and wanted.counted in (None, counted)
-        )
-
-    def select(parts: Iterable[Q]) -> Iterator[int]:
-        rows = _read_answers(parts, roll)
-        return (pk for pk, _, sort in rows if pk > wanted.after and is_wanted(sort))
-
-    # An index leads to one person's answers, or one image's.
+    update_tally()
+    required = ["listed"]
     if wanted.participant is not None:
-        of_image = Q(item__image__name=wanted.image) if wanted.image else Q()
-        return list(select([Q(of_image, participant=wanted.participant)]))
-    if wanted.image:
+        required += _name_facets("person", wanted.participant)
+    if wanted.population is not None:
+        required.append(f"population {wanted.population}")
+    if wanted.task is not None:
+        required.append(f"task {wanted.task}")
+    if wanted.image is not None:
         images = Image.objects.filter(dataset=study.dataset_id, name=wanted.image)
-        return list(select([Q(item__image__in=images)]))
-    spans = []
-    entries = (e for e in _update_tally(study, roll) if e.last > wanted.after and is_wanted(e[6:]))
-    for _, block in groupby(entries, itemgetter(0)):
-        _, counts, firsts, lasts, *_ = zip(*block, strict=True)
-        count, first, last = sum(counts), min(firsts), max(lasts)
-        if first <= wanted.after:
-            count = len(list(select([Q(pk__range=(wanted.after, last))])))
-        spans.append((count, first, last))
-    return TalliedIds(spans, select)
+        required += _name_facets("image", images.values_list("pk", flat=True).first() or 0)
+    states = {"standing": wanted.standing, "counted": wanted.counted}
+    facets = {facet: state for facet, state in states.items() if state is not None}
+    return read_ids(study.pk, facets | dict.fromkeys(required, True), wanted.after)
 
 
-def update_tally(study: Study) -> None:
-    """Bring the study's tally up to date, so that its next reader need not."""
-    _update_tally(study, _read_roll(study))
+def update_tally(seconds: float = math.inf) -> None:
+    """Bring every study's tally up to date in short steps, or stop after about `seconds`.
 
-
-def _update_tally(study: Study, roll: Roll) -> list[Entry]:
-    """Return the tally's entries in the order of their blocks, after counting the stale ones."""
-    now = timezone.now()
-    newest = Answer.with_set_aside.aggregate(pk=Max("pk", default=0))["pk"]
-    tally = AnswerTally.objects.filter(study=study).first()
-    tally = tally or AnswerTally(last_answer=newest, read_at=now)
-    entries = list(map(Entry._make, tally.entries))
-    changed = {number // len(STATUSES) for number in roll.symmetric_difference(tally.roll)}
-    suspects = changed | _find_active(study, tally)
-    stale = _find_blocks(pk for pk in suspects if _get_status(roll, pk) is not None)
-    # Their answers are deleted, and no longer say where they were.
-    if gone := sorted(pk for pk in changed if _get_status(roll, pk) in (None, WITHDRAWN)):
-        stale |= {
-            entry.block
-            for entry in entries
-            if bisect_left(gone, entry.first_person) < bisect_right(gone, entry.last_person)
-        }
-    if stale or changed or newest - tally.last_answer > BLOCK_SIZE:
-        kept = (entry for entry in entries if entry.block not in stale)
-        entries = sorted([*kept, *_count_blocks(stale, roll)])
-        # Whichever of two readers saves last, its tally says truly what it has seen.
-        values = {"last_answer": newest, "read_at": now, "roll": list(roll), "entries": entries}
-        AnswerTally.objects.bulk_create(
-            [AnswerTally(study_id=study.pk, **values)],
-            update_conflicts=True,
-            unique_fields=["study"],
-            update_fields=list(values),
-        )
-    return entries
-
-
-def _read_roll(study: Study, only: int | None = None) -> Roll:
-    people = Participant.objects.filter(population__study=study)
-    people = people if only is None else people.filter(pk=only)
-    status = Case(
-        When(state=Participant.State.WITHDRAWN, then=WITHDRAWN),
-        When(claim__counted=True, then=COUNTED),
-        default=UNCOUNTED,
-    )
-    return set(people.values_list(F("pk") * len(STATUSES) + status, flat=True))
-
-
-def _get_status(roll: Roll, person: int) -> int | None:
-    for status in STATUSES:
-        if person * len(STATUSES) + status in roll:
-            return status
-    return None
-
-
-def _find_active(study: Study, tally: AnswerTally) -> set[int]:
-    """Return the people, of any study, who may have given an answer that the tally lacks."""
-    recent = Participant.objects.filter(
-        population__study=study, active_at__gt=tally.read_at - COMMIT_DELAY
-    )
-    # Without the `+ 0`, SQLite may read the whole index of participants' answers.
-    newer = Answer.with_set_aside.filter(pk__gt=tally.last_answer)
-    authors = newer.values_list(F("participant_id") + 0, flat=True).distinct()
-    return {*recent.values_list("pk", flat=True), *authors}
-
-
-def _find_blocks(people: Iterable[int]) -> set[int]:
-    """Return the blocks that hold these people's answers."""
-    blocks: set[int] = set()
-    for ids in batched(people, MAX_VALUES):
-        answers = Answer.with_set_aside.filter(participant__in=ids)
-        blocks.update(answers.values_list(F("pk") / BLOCK_SIZE, flat=True).distinct())
-    return blocks
-
-
-def _count_blocks(blocks: Iterable[int], roll: Roll) -> Iterator[Entry]:
-    spans = (Q(pk__range=(n * BLOCK_SIZE, (n + 1) * BLOCK_SIZE - 1)) for n in sorted(blocks))
-    for block, rows in groupby(_read_answers(spans, roll), lambda row: row[0] // BLOCK_SIZE):
-        by_sort = defaultdict(list)
-        for pk, person, sort in rows:
-            by_sort[sort].append((pk, person))
-        for sort, pairs in by_sort.items():
-            ids, people = zip(*pairs, strict=True)
-            yield Entry(block, len(ids), ids[0], ids[-1], min(people), max(people), *sort)
-
-
-def _read_answers(parts: Iterable[Q], roll: Roll) -> Iterator[tuple[int, int, Sort]]:
-    """Yield the id, person and sort of the roll's answers in some ascending parts of the table.
-
-    The query has no join, which would tempt the database to begin with all of a study's items.
+    Never call it inside a transaction.
     """
-    item = Item.objects.filter(pk=OuterRef("item"), is_check=False)
-    author = Participant.with_previews.filter(pk=OuterRef("participant"))
-    rows = Answer.with_set_aside.annotate(
-        population=Subquery(author.values("population")),
-        task=Subquery(item.values("task")),
+    deadline = time.monotonic() + seconds
+    for step in (_tally_deletions, _tally_claims, _tally_new_answers):
+        has_more = True
+        while has_more and time.monotonic() < deadline:
+            with mutex("tally"):
+                has_more = step()
+
+
+def note_deletion(participant: Participant) -> None:
+    """Have a person's answers taken out of the tally. Call it in the transaction that deletes."""
+    answers = Answer.with_set_aside.filter(participant=participant)
+    if ids := list(answers.values_list("pk", flat=True)):
+        DeletedAnswers.objects.create(study_id=participant.population.study_id, ids=ids)
+
+
+def _name_facets(subject: str, pk: int) -> list[str]:
+    """Return two facets that only this id has both of. One each would take a row per answer."""
+    high, low = divmod(pk, 128)
+    return [f"{subject} high {high}", f"{subject} low {low}"]
+
+
+def _tally_deletions() -> bool:
+    """Take out one person's deleted answers, and return whether there were any."""
+    if not (deleted := DeletedAnswers.objects.first()):
+        return False
+    save = prepare_changes({}, {(deleted.study_id, "listed"): deleted.ids})
+    with write_step():
+        save()
+        deleted.delete()
+    return True
+
+
+def _tally_claims() -> bool:
+    """Follow some people who began or ceased to count, and return whether there may be more."""
+    changed = Claim.objects.filter(UNTALLIED_CLAIMS).order_by("participant")
+    if not (counts := dict(changed.values_list("participant", "counted")[:CLAIMS_PER_STEP])):
+        return False
+    people = Participant.with_previews.filter(pk__in=counts)
+    studies = dict(people.values_list("pk", "population__study"))
+    unread = UntalliedRange.objects.filter(last=NO_END).first()
+    # Without the `+ 0`, the database may go through all answers by their ids.
+    answers = Answer.with_set_aside.alias(number=F("pk") + 0).filter(
+        participant__in=studies, number__lt=unread.first if unread else 0
+    )
+    added: dict[tuple[int, str], list[int]] = defaultdict(list)
+    removed: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for pk, person in answers.values_list("pk", "participant"):
+        (added if counts[person] else removed)[studies[person], "counted"].append(pk)
+    save = prepare_changes(added, removed)
+    claims = Claim.objects.filter(participant__in=counts)
+    with write_step():
+        # Waiting for a claim while holding others could deadlock with someone who is finishing.
+        if len(claims.select_for_update(skip_locked=True).values_list("pk")) < len(counts):
+            return True
+        save()
+        claims.update(tallied=~F("tallied"))
+    return len(counts) == CLAIMS_PER_STEP
+
+
+def _tally_new_answers() -> bool:
+    """Add the first answers of one range of unread ids, and return whether there may be more."""
+    if not (unread := _find_answered_range()):
+        return False
+    answers = Answer.with_set_aside.filter(pk__range=(unread.first, unread.last)).order_by("pk")
+    rows = _read_rows(answers, ANSWERS_PER_STEP)
+    save = prepare_changes(*_sort_into_facets([*rows, *_read_affected(rows)]))
+    edges = pairwise([unread.first - 1, *(row.pk for row in rows), unread.last + 1])
+    gaps = [UntalliedRange(first=a + 1, last=b - 1) for a, b in edges if b - a > 1]
+    with write_step():
+        save()
+        UntalliedRange.objects.filter(pk=unread.pk).delete()
+        UntalliedRange.objects.bulk_create(gaps)
+    return unread.last != NO_END or len(rows) == ANSWERS_PER_STEP
+
+
+def _find_answered_range() -> UntalliedRange | None:
+    """Return the first unread range that holds an answer, and forget gaps that never will."""
+    following = Answer.with_set_aside.filter(pk__gte=OuterRef("first")).order_by("pk").values("pk")
+    ranges = UntalliedRange.objects.annotate(following=Subquery(following[:1]))
+    is_old = Q(seen_at__lt=timezone.now() - COMMIT_DELAY)
+    is_answered = Q(following__range=(F("first"), F("last")))
+    if not (due := list(ranges.filter(is_answered | is_old | Q(last=NO_END)).order_by("first"))):
+        return UntalliedRange(first=1, last=NO_END)
+    answered = [one for one in due if one.first <= (one.following or 0) <= one.last]
+    lapsed = {one.pk for one in due if one.last != NO_END} - {one.pk for one in answered}
+    for ids in batched(lapsed, MAX_VALUES):
+        UntalliedRange.objects.filter(pk__in=ids).delete()
+    return answered[0] if answered else None
+
+
+def _read_rows(answers: QuerySet[Answer], limit: int | None = None) -> list[_Row]:
+    """Read answers with no join, which would tempt the database to go through all items."""
+    item = Item.objects.filter(pk=OuterRef("item"))
+    rows = answers.annotate(
+        task=Subquery(item.filter(is_check=False).values("task")),
+        image=Subquery(item.values("image")),
         standing=IS_STANDING,
-    ).values_list("pk", "participant", "population", "task", "standing")
-    for some in batched(parts, SPANS_PER_QUERY):
-        for pk, person, population, task, standing in sorted(rows.filter(reduce(or_, some))):
-            if task and (status := _get_status(roll, person)) is not None:
-                yield pk, person, (population, task, standing, status == COUNTED)
+        replaces=Exists(_SIBLINGS.filter(sequence__lt=OuterRef("sequence"))),
+    ).values_list("pk", "participant", "item", "task", "image", "standing", "replaces")
+    return list(map(_Row._make, rows[:limit]))
+
+
+def _read_affected(rows: list[_Row]) -> Iterator[_Row]:
+    """Yield the answers whose standing these may have changed."""
+    for items in batched({row.item for row in rows if row.replaces}, MAX_VALUES):
+        yield from _read_rows(Answer.with_set_aside.filter(item__in=items))
+    # One browser's answer can set aside another's whole board.
+    for ids in batched({row.person for row in rows}, MAX_VALUES):
+        people = Participant.objects.filter(pk__in=ids, browser_count__gt=1)
+        if several := list(people.values_list("pk", flat=True)):
+            yield from _read_rows(Answer.with_set_aside.filter(participant__in=several))
+
+
+def _sort_into_facets(rows: list[_Row]) -> tuple[IdsByFacet, IdsByFacet]:
+    """Return the ids to add to each study's facets, and those to remove."""
+    tasks = Task.objects.filter(pk__in={row.task for row in rows})
+    task_facets = {pk: f"task {kind}" for pk, kind in tasks.values_list("pk", "kind")}
+    image_facets = {pk: _name_facets("image", pk) for pk in {row.image for row in rows}}
+    by_person = defaultdict(list)
+    # Of an answer that was read twice, the later reading holds.
+    for row in {row.pk: row for row in rows if row.task in task_facets}.values():
+        by_person[row.person].append(row)
+    added: dict[tuple[int, str], list[int]] = defaultdict(list)
+    removed: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for some in batched(by_person, MAX_VALUES):
+        people = Participant.objects.filter(pk__in=some)
+        columns = ("pk", "population", "population__study", "claim__tallied")
+        for person, population, study, counted in people.values_list(*columns):
+            ids = [row.pk for row in by_person[person]]
+            for facet in ("listed", f"population {population}", *_name_facets("person", person)):
+                added[study, facet] += ids
+            (added if counted else removed)[study, "counted"] += ids
+            for row in by_person[person]:
+                (added if row.standing else removed)[study, "standing"].append(row.pk)
+                for facet in (task_facets[row.task], *image_facets[row.image]):
+                    added[study, facet].append(row.pk)
+    return added, removed

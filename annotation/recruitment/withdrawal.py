@@ -7,6 +7,7 @@ from annotation.recruitment.claims import end_participation, lock_population, ma
 from annotation.recruitment.identities import release_unused_id
 from annotation.recruitment.models import Answer, Participant, Questionnaire
 from annotation.recruitment.spending import keep_charges
+from annotation.recruitment.tallies import note_deletion
 from annotation.studies.models import Population
 
 
@@ -36,3 +37,4 @@ def _mark_withdrawn(participant: Participant) -> None:
     population = lock_population(participant.population_id)
     if end_participation(participant, Participant.State.WITHDRAWN):
         mark_recounted(population.study_id)
+    note_deletion(participant)

@@ -18,6 +18,13 @@ class Pagination(PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 1000
 
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
+        """Return a page of rows. It is found by ids, or all rows before it would be read whole."""
+        if not isinstance(queryset, QuerySet):
+            return super().paginate_queryset(queryset, request, view)
+        ids = super().paginate_queryset(queryset.values_list("pk", flat=True), request, view)
+        return list(queryset.filter(pk__in=ids))
+
 
 class StrictFilterBackend(DjangoFilterBackend):
     """Applies the `filters` that a view lists by name.

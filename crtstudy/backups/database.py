@@ -22,7 +22,9 @@ TRANSIENT_MODELS = (
     "accounts.try",
     "jobs.pulse",
     "crtstudy.submission",
-    "recruitment.answertally",
+    "recruitment.answerbitmap",
+    "recruitment.untalliedrange",
+    "recruitment.deletedanswers",
 )
 GENERATED_MODELS = ("contenttypes.contenttype", "auth.permission")
 BATCH_SIZE = 2000

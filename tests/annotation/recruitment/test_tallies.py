@@ -5,11 +5,11 @@ import random
 import pytest
 from django.utils import timezone
 
-from annotation.recruitment import tallies
+from annotation.recruitment import bitmaps, tallies
 from annotation.recruitment.claims import claim_slot
 from annotation.recruitment.links import create_links
-from annotation.recruitment.models import Answer, Claim, Participant
-from annotation.recruitment.tallies import AnswerFilter, list_answer_ids
+from annotation.recruitment.models import Answer, Claim, Participant, UntalliedRange
+from annotation.recruitment.tallies import AnswerFilter, list_answer_ids, update_tally
 from annotation.recruitment.withdrawal import erase_participant, withdraw_participant
 from annotation.studies.models import Item
 from tests.support.api import Script, record_queries
@@ -21,16 +21,15 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(tallies, "BLOCK_SIZE", 8)
-    monkeypatch.setattr(tallies, "SPANS_PER_QUERY", 3)
+    monkeypatch.setattr(bitmaps, "BLOCK_SIZE", 16)
+    monkeypatch.setattr(tallies, "ANSWERS_PER_STEP", 20)
+    monkeypatch.setattr(tallies, "CLAIMS_PER_STEP", 3)
 
 
 def admit(study, each=2):
     people = [person for group in study.populations.all() for person in create_links(group, each)]
     for person in people:
         claim_slot(person)
-    # As if long ago, so that only what happens next can make the tally stale.
-    Participant.objects.update(active_at=None)
     return people
 
 
@@ -104,29 +103,57 @@ def test_every_filter_and_page_follows_answers_decisions_withdrawals_and_erasure
             )
 
 
-def test_an_answer_that_is_committed_after_a_later_one_is_found():
+def test_an_answer_that_is_committed_after_a_later_one_is_found_however_late_the_next_reader():
     study = make_running_study()
     slow, quick = admit(study)
-    later = answer(quick, list_items(quick)[0], pk=1000)
-    assert list_answer_ids(study, AnswerFilter())[:] == [later.pk]
+    answer(quick, list_items(quick)[0], pk=1000)
+    assert list_answer_ids(study, AnswerFilter())[:] == [1000]
     answer(slow, list_items(slow)[0], pk=900)
-    Participant.objects.filter(pk=slow.pk).update(active_at=timezone.now())
+    UntalliedRange.objects.update(seen_at=timezone.now() - 2 * tallies.COMMIT_DELAY)
     assert list_answer_ids(study, AnswerFilter())[:] == [900, 1000]
+    UntalliedRange.objects.update(seen_at=timezone.now() - 2 * tallies.COMMIT_DELAY)
+    update_tally()
+    assert [unread.first for unread in UntalliedRange.objects.all()] == [1001]
 
 
-def test_the_api_reads_only_the_blocks_of_its_page_and_writes_nothing_when_nothing_changed():
+def test_answers_that_another_browser_sets_aside_no_longer_stand():
+    study = make_running_study()
+    person = admit(study, 1)[0]
+    first, second = list_items(person)[:2]
+    old = answer(person, first)
+    assert list_answer_ids(study, AnswerFilter(standing=True))[:] == [old.pk]
+    Participant.objects.update(browser_count=2)
+    Answer.objects.update(set_aside=True)
+    new = answer(person, second, browser=2)
+    assert list_answer_ids(study, AnswerFilter(standing=True))[:] == [new.pk]
+
+
+def test_people_whose_ids_share_a_facet_are_told_apart():
+    study = make_running_study()
+    (person,) = admit(study, 1)
+    answer(person, list_items(person)[0])
+    for other in (person.pk ^ 1, person.pk + 128):
+        assert len(list_answer_ids(study, AnswerFilter(participant=other))) == 0
+
+
+def test_once_the_sweep_has_tallied_the_api_reads_only_its_page_and_writes_nothing():
     user, team = make_researcher()
     study, script = make_running_study(make_dataset(team)), Script(user)
     people = admit(study)
     ids = [answer(p, item, n).pk for n in (1, 2, 3) for p in people for item in list_items(p)]
     path = f"studies/{study.pk}/answers/?page_size=5"
+    update_tally(seconds=0)
+    assert not study.answer_bitmaps.exists()
+    update_tally()
     assert [row["id"] for row in script.list(path)] == ids[:5]
     with record_queries() as queries:
         page = script.get(f"{path}&page=9")
     assert (page["count"], [row["id"] for row in page["results"]]) == (72, ids[40:45])
     assert "page=8" in page["previous"] and "page=10" in page["next"]
-    assert sum(query.count(" BETWEEN ") for query in queries) in (1, 2)
-    assert not [query for query in queries if query.startswith("INSERT")]
+    # The look for new ones, the page, and its items' histories.
+    assert sum('FROM "recruitment_answer"' in query for query in queries) == 3
+    assert all(query.startswith("SELECT") for query in queries)
     assert script.get(f"{path}&after={ids[-3]}&standing=true")["count"] == 2
     assert script.get(f"{path}&standing=false&page=last")["results"][-1]["id"] == ids[47]
-    assert script.get(f"{path}&participant=0")["count"] == 0
+    for nothing in ("participant=0", "image=none.jpg", f"after={2**31 - 1}"):
+        assert script.get(f"{path}&{nothing}")["count"] == 0

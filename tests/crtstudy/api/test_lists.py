@@ -121,15 +121,10 @@ def test_every_list_makes_as_many_queries_with_100_times_the_data(researcher, sc
             rows = script.get(f"{path}?page_size=300")["count"]
         return rows, len(queries)
 
-    def tally_answers():
-        """New answers are counted once, in batches. Nobody is answering now."""
-        Participant.objects.update(active_at=None)
-        update_tally(Study.objects.get(pk=ids["study"]))
-
-    tally_answers()
+    update_tally()
     small = {path: measure(path) for path in paths}
     grow(researcher[0], ids)
-    tally_answers()
+    update_tally()
     for path, (rows, queries) in small.items():
         more_rows, more_queries = measure(path)
         assert more_rows >= 100 * rows > 0 and more_queries == queries, path
