@@ -2,10 +2,11 @@
 
 from typing import Any, cast
 
-from django.db.models import Exists, OuterRef
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from rest_framework import serializers
 
-from annotation.recruitment.models import Answer, Claim
+from annotation.recruitment.models import Answer, Claim, Participant
 from annotation.recruitment.records import restore_times
 from annotation.recruitment.tallies import IS_STANDING, AnswerFilter, list_answer_ids
 from annotation.studies.models import Study
@@ -19,9 +20,12 @@ from crtstudy.api.filters import (
     text_filter,
 )
 
+_AUTHOR = Participant.with_previews.filter(pk=OuterRef("participant"))
+_CLAIM = Claim.objects.filter(participant=OuterRef("participant"))
+
 
 class AnswerSerializer(serializers.ModelSerializer):
-    role = serializers.CharField(source="participant.role", help_text="`person` or `simulated`.")
+    role = serializers.CharField(help_text="`person` or `simulated`.")
     task = serializers.CharField(source="item.task.kind")
     image = serializers.CharField(source="item.image.name")
     object = serializers.IntegerField(
@@ -54,13 +58,13 @@ class AnswerViewSet(ListViewSet[Study]):
     Results use those that are both `standing` and `counted`.
     """
 
+    # For a join or an EXISTS, PostgreSQL would read all people and all claims.
     queryset = (
-        Answer.with_set_aside.select_related(
-            "participant", "item__task", "item__image", "item__region"
-        )
+        Answer.with_set_aside.select_related("item__task", "item__image", "item__region")
         .annotate(
+            role=Subquery(_AUTHOR.values("role")),
             standing=IS_STANDING,
-            counted=Exists(Claim.objects.filter(participant=OuterRef("participant"), counted=True)),
+            counted=Coalesce(Subquery(_CLAIM.values("counted")), False),
         )
         .order_by("pk")
     )

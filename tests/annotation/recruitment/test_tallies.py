@@ -149,6 +149,7 @@ def test_once_the_sweep_has_tallied_the_api_reads_only_its_page_and_writes_nothi
     with record_queries() as queries:
         page = script.get(f"{path}&page=9")
     assert (page["count"], [row["id"] for row in page["results"]]) == (72, ids[40:45])
+    assert {(row["role"], row["counted"]) for row in page["results"]} == {("person", False)}
     assert "page=8" in page["previous"] and "page=10" in page["next"]
     # The look for new ones, the page, and its items' histories.
     assert sum('FROM "recruitment_answer"' in query for query in queries) == 3
