@@ -34,8 +34,6 @@ SIZE_ALIASES = {
     **{"width": "w", "height": "h", "xmin": "left", "ymin": "top"},
     **{f"{axis}_{word}": f"c{axis}" for axis in "xy" for word in ("center", "centre")},
 }
-# Among so many boxes given by their corner, one is all but sure to lie near the top or left edge.
-MANY_BOXES = 20
 _NUMBER = r"-?\d+(?:\.\d+)?"
 KERAS_LINE = re.compile(rf"(.+?\.[A-Za-z]{{3,4}})((?: +(?:{_NUMBER},){{4}}\d+)*+)\s*")
 
@@ -84,10 +82,7 @@ def _read_sizes(name: str, content: bytes, place: tuple[str, str], warn: Warn) -
     rows = [list(map(parse_text, cells)) for _, cells in table]
     boxes = [list(map(parse_number, row[1:5])) for row in rows if any(row[1:5])]
     # A centre is at least half the box's size from the top and from the left, rounding aside.
-    is_unclear = place == ("x", "y") and not any(
-        min(x / w, y / h) < 0.45 for x, y, w, h in boxes if w and h
-    )
-    if is_unclear and (len(boxes) >= MANY_BOXES or all(max(box) <= 1 for box in boxes)):
+    if place == ("x", "y") and not any(min(x / w, y / h) < 0.45 for x, y, w, h in boxes if w and h):
         raise RegionError(
             "Its x and y may be each box's corner or its centre. Call them left and top, or cx "
             "and cy."
@@ -95,8 +90,7 @@ def _read_sizes(name: str, content: bytes, place: tuple[str, str], warn: Warn) -
     make: Callable[..., tuple[Point, ...]] = box_from_centre if "cx" in place else box_from_corner
     entries: dict[str, RawImage] = {}
     for image, *box, label, score in rows:
-        notes = ["Its x and y were read as the top left corner. Call a centre cx and cy."]
-        entry = entries.setdefault(image, RawImage((image,), notes=notes if is_unclear else []))
+        entry = entries.setdefault(image, RawImage((image,)))
         if any(box):
             entry.regions.append(RawRegion(label, make(*box), score=parse_score(score)))
     return list(entries.values())

@@ -113,7 +113,7 @@ def test_each_tools_file_gives_the_same_box(files):
 
 
 def test_x_and_y_that_may_be_centres_are_not_taken_for_corners():
-    imported = read({"a.csv": "image,x,y,w,h\n" + "a.jpg,70,35,100,50\n" * 20})
+    imported = read({"a.csv": "image,x,y,w,h\na.jpg,70,35,100,50\n"})
     assert not imported.images and "corner or its centre" in imported.report[0]["cause"]
 
 
