@@ -205,7 +205,9 @@ def _read_affected(rows: list[_Row]) -> Iterator[_Row]:
 def _sort_into_facets(rows: list[_Row]) -> tuple[IdsByFacet, IdsByFacet]:
     """Return the ids to add to each study's facets, and those to remove."""
     tasks = Task.objects.filter(pk__in={row.task for row in rows})
-    task_facets = {pk: f"task {kind}" for pk, kind in tasks.values_list("pk", "kind")}
+    task_facets: dict[int | None, str] = {
+        task.pk: f"task {task.kind}" for task in tasks.only("kind")
+    }
     image_facets = {pk: _name_facets("image", pk) for pk in {row.image for row in rows}}
     by_person = defaultdict(list)
     # Of an answer that was read twice, the later reading holds.

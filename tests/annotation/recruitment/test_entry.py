@@ -14,6 +14,7 @@ from annotation.recruitment.models import Claim, Participant
 from annotation.recruitment.platforms import PLATFORM_PRESETS, set_platform
 from annotation.recruitment.progress import measure_population_progress
 from annotation.recruitment.records import list_answer_records
+from annotation.recruitment.tallies import update_tally
 from annotation.recruitment.texts import set_texts
 from annotation.recruitment.withdrawal import erase_participant
 from annotation.studies.models import LabelSet, Study
@@ -149,6 +150,7 @@ def test_an_erased_person_leaves_only_a_hash_and_cannot_come_back(client):
     population = study.populations.get()
     set_texts(population, "May we?", {})
     launch(study)
+    update_tally()
     before = dump_database()
     visitor = ParticipantClient.arrive(population, "id=anna", consent="yes").complete()
     visitor.submit("comment", text="Hello")
@@ -161,6 +163,7 @@ def test_an_erased_person_leaves_only_a_hash_and_cannot_come_back(client):
     # It counts arrivals from a group of addresses, for ten minutes.
     Try.objects.get().delete()
     Study.objects.update(recounted_at=None)
+    update_tally()
     assert dump_database() == before
 
 
