@@ -196,7 +196,7 @@ def _read_study(study: Study) -> StudyFolder:
 def _storing_files(study: Study, outputs: Outputs) -> Iterator[str]:
     """Store the files in a new folder, which stays only if the block gives it to a version."""
     prefix = f"results/{study.pk}/{uuid.uuid4().hex}"
-    files = outputs.files | {Result.BODY: outputs.dashboard_body.encode()}
+    files = outputs.stored_files | {Result.BODY: outputs.dashboard_body.encode()}
     try:
         for name, content in files.items():
             default_storage.save(f"{prefix}/{name}", ContentFile(content))
