@@ -34,7 +34,10 @@ from inference.registry import load_local
 from inference.sources import ImageSource, file_digest
 from inference.splits import DataSplit
 
-STUDY_FOLDER_SIGNS = ("study.json", "model_replies.csv")
+STUDY_FOLDER_SIGNS = (
+    *("study.json", "model_replies.csv", "images.csv"),
+    *("grouping.csv", "naming.csv", "classification.csv", "walks.csv"),
+)
 PREDICTION_COLUMNS = ("model", "image", "label", "guess", "concept")
 PROBABILITY_COLUMNS = ("model", "image", "label", "probability")
 CLASS_COLUMNS = ("model", "label", "image")

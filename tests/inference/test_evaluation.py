@@ -183,5 +183,5 @@ def test_the_command_overwrites_neither_unasked_nor_in_a_study_folder(tmp_path, 
 
     with (out := tmp_path / "predictions.csv").open("a") as file:
         file.write("paid,lemon/1.png,lemon,,\n")
-    (tmp_path / "study.json").write_text("{}")
+    (tmp_path / "naming.csv").write_text("participant,image,label\n")
     assert [row["model"] for row in evaluate("images", out)] == ["paid", MODEL, MODEL]
