@@ -10,6 +10,7 @@ from annotation.datasets.models import Category, Dataset
 from annotation.datasets.storage import store_image
 from annotation.regions.crops import crop_region, load_stored_image
 from annotation.studies.models import LabelSet
+from annotation.studies.usable_labels import list_usable_labels
 from common.errors import UserError
 from jobs.queue import start_job
 from jobs.runner import Attempt
@@ -25,8 +26,11 @@ def list_filename_tags(result: Result) -> list[str]:
 def start_crop_dataset(label_set: LabelSet) -> Dataset:
     """Create an empty dataset, and queue the job that fills it with a walk's labelled objects."""
     label_set.study.require_dataset().require_images()
-    if not label_set.labels.filter(named=True).exists():
-        raise UserError("Every object was discharged, so there is nothing to make a dataset of.")
+    if not list_usable_labels(label_set).exists():
+        raise UserError(
+            "Every object was discharged or waits to be settled, so there is nothing to make a "
+            "dataset of."
+        )
     kind = "simulated labels" if label_set.simulated else "labels"
     name = f"{label_set.study.name[:150]} ({kind}, version {label_set.version})"
     dataset = Dataset.objects.create(team_id=label_set.study.team_id, name=name)
@@ -39,7 +43,7 @@ def crop_dataset(attempt: Attempt, dataset_id: int, label_set_id: int) -> None:
     """Crop each labelled object into the dataset, with its label as its category."""
     label_set, dataset = LabelSet.objects.get(pk=label_set_id), Dataset.objects.get(pk=dataset_id)
     tree = label_set.study.require_tree()
-    labels = list(label_set.labels.filter(named=True).select_related("image", "region"))
+    labels = list(list_usable_labels(label_set).select_related("image", "region"))
     # What an interrupted attempt had made stays.
     existing = set(dataset.images.values_list("name", flat=True))
     for number, label in enumerate(labels):

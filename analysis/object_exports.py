@@ -31,6 +31,7 @@ from annotation.regions.models import Region, RegionSet
 from annotation.regions.proposals import count_outcome
 from annotation.regions.sets import list_accepted_regions
 from annotation.studies.models import Label, LabelSet
+from annotation.studies.usable_labels import list_usable_labels
 from common.files import ZipMember, read_stored, unique_folder_name
 from common.formatting import escape_markdown
 from common.hugging_face import METADATA_LINES, add_json_metadata, has_misread_label
@@ -51,9 +52,10 @@ START_SOURCES = {"label": "the dataset's label", "embeddings": "a model", "evalu
 
 def pack_objects(label_set: LabelSet, file_format: str, description: str) -> Iterator[ZipMember]:
     """Yield a walk's labelled objects in one of the `OBJECT_FORMATS`, after their data card."""
-    objects = list_labelled_objects(label_set)
+    labels = _select_labels(label_set, file_format)
+    objects = _list_labelled_objects(label_set, labels)
     if file_format == "yolo":
-        images = Image.objects.filter(pk__in=label_set.labels.filter(named=True).values("image"))
+        images = Image.objects.filter(pk__in=labels.values("image"))
         splits, split_facts = choose_splits(images)
         members = pack_yolo(objects, splits)
     elif file_format == "crops":
@@ -67,7 +69,7 @@ def pack_objects(label_set: LabelSet, file_format: str, description: str) -> Ite
 
 def pack_walk_dataset(label_set: LabelSet) -> Iterator[ZipMember]:
     """Yield the files of a dataset to train on: a data card, metadata.csv and label folders."""
-    labels = label_set.labels.filter(named=True).select_related("image__category", "region__image")
+    labels = _select_labels(label_set, FOLDERS).select_related("image__category", "region__image")
     texts = sorted(set(labels.values_list("text", flat=True)))
     used_names = {DATA_CARD.casefold(), METADATA}
     folders = {text: escape_split_words(unique_folder_name(text, used_names)) for text in texts}
@@ -124,10 +126,15 @@ def pack_region_set(region_set: RegionSet, file_format: str) -> Iterator[ZipMemb
     yield from members
 
 
-def list_labelled_objects(label_set: LabelSet) -> Iterator[LabelledObject]:
-    """Yield a walk's labelled objects for export, image by image, without the discharged."""
-    tree = label_set.study.require_tree()
-    labels = label_set.labels.filter(named=True).select_related("image", "region")
+def _select_labels(label_set: LabelSet, layout: str) -> QuerySet[Label]:
+    return list_usable_labels(label_set, whole_pictures=layout not in ("crops", FOLDERS))
+
+
+def _list_labelled_objects(
+    label_set: LabelSet, labels: QuerySet[Label]
+) -> Iterator[LabelledObject]:
+    """Yield these labels' objects for export, image by image."""
+    tree, labels = label_set.study.require_tree(), labels.select_related("image", "region")
     for label in labels.order_by("image__name", "region__number").iterator():
         yield LabelledObject(
             label.image,
@@ -181,7 +188,8 @@ def _keep_labels_readable(label_set: LabelSet, members: Iterable[ZipMember]) -> 
 
 def _render_walk_card(label_set: LabelSet, layout: str, split_facts: Mapping[str, Any]) -> str:
     study, result = label_set.study, Result.for_label_set(label_set)
-    tree, named = study.require_tree(), label_set.labels.filter(named=True)
+    tree, named = study.require_tree(), _select_labels(label_set, layout)
+    usable = list_usable_labels(label_set).count()
     classes = []
     for text, id, size in named.values_list("text", "concept").annotate(Count("pk")):
         concept = tree[id] if id else Concept("", None, text)
@@ -199,13 +207,15 @@ def _render_walk_card(label_set: LabelSet, layout: str, split_facts: Mapping[str
         "lost": count_removed_participants(result),
         "latest": study.results.first(),
         "edits": study.overrides.filter(number__lte=result.last_edit).count(),
-        **label_set.labels.aggregate(
-            objects=Count("pk", filter=Q(named=True)),
-            pictures=Count("image", filter=Q(named=True), distinct=True),
-            nameless=Count("pk", filter=Q(named=False)),
-            by_researchers=Count("pk", filter=Q(settled=True, named=True)),
-            of_experts=Count("pk", filter=Q(by_experts=True, settled=False, named=True)),
-            in_dispute=Count("pk", filter=Q(disputed=True, settled=False, named=True)),
+        "nameless": label_set.labels.filter(named=False).count(),
+        "waiting": label_set.labels.filter(named=True).count() - usable,
+        "beside_waiting": usable - named.count(),
+        **named.aggregate(
+            objects=Count("pk"),
+            pictures=Count("image", distinct=True),
+            by_researchers=Count("pk", filter=Q(settled=True)),
+            of_experts=Count("pk", filter=Q(by_experts=True, settled=False)),
+            in_dispute=Count("pk", filter=Q(disputed=True, settled=False)),
             voted=Count("support"),
         ),
         **_describe_boxes(study.region_set, Region.objects.filter(labels__in=named)),

@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods.walks.concepts import StudyConcepts, read_concepts
-from analysis.methods.walks.majority import majority_votes
+from analysis.methods.walks.labels import FIRM_CONFIDENCE
+from analysis.methods.walks.majority import count_reached, majority_votes
 from analysis.methods.walks.reliability import weigh_votes
 from analysis.methods.waves.objects import StoppingRule, assess_objects, deal_objects
 
@@ -144,6 +145,14 @@ def score_replay(pool: Pool, seed: int) -> dict[str, float]:
             for key, vote in majority_votes(pool.answers, pool.concepts).items()
         }
     )
+    votes = majority_votes(asked, pool.concepts)
+    support = pd.Series(
+        {
+            key: count_reached(votes[key].ends, pool.concepts)[concept] / people
+            for key, concept, people in labels[["concept", "people"]].itertuples()
+        }
+    )
+    is_shipped = (labels["confidence"] >= FIRM_CONFIDENCE) | (support > 0.5)
     fives = [
         pool.answers.sample(frac=1, random_state=rng).groupby("key").head(BASELINE_PEOPLE)
         for _ in range(BASELINE_DRAWS)
@@ -157,6 +166,8 @@ def score_replay(pool: Pool, seed: int) -> dict[str, float]:
         "mean confidence": labels["confidence"].mean(),
         "sure": is_sure.mean(),
         "of those, right": is_right[is_sure].mean(),
+        "shipped before settling": is_shipped.mean(),
+        "of the shipped, right": is_right[is_shipped].mean(),
     }
 
 

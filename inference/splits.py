@@ -10,6 +10,7 @@ from annotation.datasets.models import Dataset, Image
 from annotation.lexicon import load_lexicon
 from annotation.regions.models import Region
 from annotation.studies.models import Label, LabelSet
+from annotation.studies.usable_labels import list_usable_labels
 from inference.class_matching import name_key
 from inference.errors import ModelError
 from inference.sources import DIGEST_LENGTH, ImageSource, stored_source, thumbnail_source
@@ -219,8 +220,8 @@ def split_walk(
 
 
 def _list_labels(label_set: LabelSet) -> list[Label]:
-    """Return a label set's labels in a fixed order, with their images and regions."""
-    labels = label_set.labels.select_related("image__category", "region")
+    """Return a label set's usable labels in a fixed order, with their images and regions."""
+    labels = list_usable_labels(label_set).select_related("image__category", "region")
     return list(labels.order_by("image__name", "region__number"))
 
 
@@ -243,7 +244,7 @@ def _split_images(images: Iterable[Image], seed: int, progress: ProgressCallback
 
 
 def _make_examples(labels: Iterable[Label]) -> list[LabelledExample]:
-    return [make_example(label.image, label.text, label.region) for label in labels if label.named]
+    return [make_example(label.image, label.text, label.region) for label in labels]
 
 
 def _expert_labels_by_category(expert: LabelSet) -> dict[str, str]:

@@ -12,6 +12,7 @@ from annotation.datasets.models import Image
 from annotation.regions.models import Region
 from annotation.studies.models import Label
 from common.files import stream_zip
+from inference.splits import split_walk
 from tests.support.readers import load_with_datasets, load_with_ultralytics
 from tests.support.regions import make_dataset_from_files, paint_image
 from tests.support.studies import make_team
@@ -66,6 +67,25 @@ def test_pycocotools_finds_every_object_with_its_sense_and_origin(labels, tmp_pa
     assert "simulated people, except for 1 object that experts labelled." in card
     assert "**Simulated boxes.**" in card and "proposed by the dataset's label" in card
     assert "Nobody has checked 2 of" in next(pack_region_set(labels.study.region_set, "coco"))[1]
+
+
+def test_a_disputed_label_that_no_majority_reached_ships_only_once_settled(labels, tmp_path):
+    def count_shipped():
+        coco = unpack(pack_objects(labels, "coco", ""), tmp_path)
+        boxes, card = COCO(coco / "annotations.json").anns, (coco / "README.md").read_text()
+        crops = [name for name, _ in pack_objects(labels, "crops", "") if name.endswith(".jpg")]
+        split = split_walk(labels.study.label_sets.get(variant="c1"), 0, "")
+        return (len(boxes), len(crops), len(split.training + split.held_out)), card
+
+    doubtful = labels.labels.filter(region__number=2)
+    doubtful.update(disputed=True, support=2 / 3)
+    assert count_shipped()[0] == (4, 4, 4)
+    doubtful.update(support=1 / 2)
+    sizes, card = count_shipped()
+    assert sizes == (2, 3, 3) and "2 objects in 2 pictures" in card
+    assert "no majority reached their label: 1." in card and "with 1 other object," in card
+    doubtful.update(settled=True)
+    assert count_shipped()[0] == (4, 4, 4)
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Q
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
@@ -17,6 +16,7 @@ from analysis.results import assess_freshness, count_removed_participants
 from analysis.reviews import last_edit_number, list_active_edits
 from annotation.datasets.storage import image_response
 from annotation.studies.models import LabelSet, Study
+from annotation.studies.usable_labels import UNSUPPORTED, list_usable_labels
 from common.errors import UserError
 from crtstudy.dashboard.decorators import action, page
 from crtstudy.dashboard.live import is_poll, render_live_tab
@@ -100,7 +100,8 @@ def _review_context(request: Request, label_set: LabelSet) -> dict[str, Any]:
         "referral": describe_referral(study),
         "concepts": review.names.values(),
         "formats": OBJECT_FORMATS,
-        "label_sets": same_version.annotate(size=Count("labels", filter=Q(labels__named=True))),
+        "label_sets": [(variant, list_usable_labels(variant).count()) for variant in same_version],
+        "waiting": label_set.labels.filter(UNSUPPORTED).count(),
         "history": study.overrides.exclude(action="name").reverse()[:EDITS_SHOWN],
         "active_edits": {edit.number for edit in list_active_edits(study)},
     }

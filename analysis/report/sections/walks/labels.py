@@ -21,7 +21,9 @@ VOTE_TEXTS = {
     "voters reached.",
 }
 DISPUTE_TEXTS = {
-    "weighted": f"An object is disputed if its label's confidence is under {FIRM_CONFIDENCE:.0%}.",
+    "weighted": f"An object is disputed if its label's confidence is under {FIRM_CONFIDENCE:.0%}. "
+    "If no majority reached that label either, it is only the best guess, and the site's datasets "
+    "leave the object out until it is settled.",
     "majority": "An object is disputed if its support is under two thirds, if half or more of the "
     "voters went deeper but with no majority for one concept, or if the experts chose another "
     "concept.",
