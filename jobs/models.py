@@ -99,14 +99,16 @@ class WithoutHidden(models.Manager[Row]):
 class WithoutHiddenOwner(models.Manager[Row]):
     """Leaves out the rows that belong to a hidden one, which `path` leads to.
 
-    Declare it after a plain manager, so that a hidden row still reaches its own by its relations.
+    Django makes a relation's manager with no arguments, so a hidden row still reaches its own.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str = "") -> None:
         super().__init__()
         self.path = path
 
     def get_queryset(self) -> models.QuerySet[Row]:
+        if not self.path:
+            return super().get_queryset()
         field, *rest = self.path.split("__")
         parent: Any = self.model._meta.get_field(field).related_model
         is_hidden = {"__".join([*rest, "hidden"]): True}

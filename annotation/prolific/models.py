@@ -75,8 +75,8 @@ class ProlificStudy(models.Model):
     read_at = models.DateTimeField(null=True, help_text="When its submissions were last read.")
     problem = models.TextField(blank=True, help_text="Why the last poll failed.")
 
-    with_hidden = models.Manager["ProlificStudy"]()
     objects = WithoutHiddenOwner["ProlificStudy"]("population__study")
+    with_hidden = models.Manager["ProlificStudy"]()
 
     class Meta:
         verbose_name_plural = "Prolific studies"

@@ -210,8 +210,8 @@ class Population(models.Model):
         default=False, db_default=False, help_text="Its waves left nothing open, so it is full."
     )
 
-    with_hidden = models.Manager["Population"]()
     objects = WithoutHiddenOwner["Population"]("study")
+    with_hidden = models.Manager["Population"]()
 
     class Meta:
         ordering = ["pk"]
