@@ -108,7 +108,7 @@ def test_deleting_takes_all_that_cascades_and_nothing_else_and_is_sound_after_ea
 
 
 def test_updating_rows_gives_each_its_own_values_as_they_are(db):
-    study = make_draft(make_dataset(images=2), ("naming",), slots=1)
+    study = make_draft(make_dataset(images=3), ("naming",), slots=1)
     label_set = study.label_sets.create(version=1)
     labels = [label_set.labels.create(image=i, text="old", support=1) for i in study.images.all()]
     texts = ("007", "1e3", "it's %s", "狐")
