@@ -53,7 +53,7 @@ class Label(models.Model):
     named = models.BooleanField(default=True, help_text="False if nameless or discharged.")
     concept = models.TextField(blank=True, help_text="Its id in a walk study's hierarchy.")
     support = models.FloatField(null=True, help_text="The share of people who reached it.")
-    confidence = models.FloatField(null=True, help_text="The chance that it is right, if weighed.")
+    confidence = models.FloatField(null=True, help_text="The chance that a crowd would agree.")
     by_experts = models.BooleanField(default=False, help_text="Experts gave it, not the crowd.")
     disputed = models.BooleanField(default=False)
     doubt = models.TextField(blank=True, help_text="Why it is disputed.")
