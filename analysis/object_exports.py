@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
@@ -37,6 +37,7 @@ from common.formatting import escape_markdown
 from common.hugging_face import METADATA_LINES, add_json_metadata, has_misread_label
 from common.split_words import escape_split_words
 from common.tables import stream_csv
+from inference.sources import thumbnail_source
 
 OBJECT_FORMATS = {"coco": "COCO", "voc": "Pascal VOC", "yolo": "YOLO", "crops": "Folders of crops"}
 # Hugging Face puts the picture in a column called `image`, so no other can have that name.
@@ -152,20 +153,29 @@ def choose_splits(images: QuerySet[Image]) -> tuple[dict[int, str], dict[str, An
     """Return train, val or test for each image's id, and what the data card says of that.
 
     The dataset's own splits are kept if they include a train and a val. If not, every fifth
-    picture outside its test split is held out, together with any copy of its file.
+    picture outside its test split is held out, together with its near-duplicates.
     """
-    rows = list(images.order_by("name").values_list("pk", "name", "category__name", "digest"))
-    folders = find_splits((name, category) for _, name, category, _ in rows)
-    own = {pk: _name_split(name.partition("/")[0], folders) for pk, name, _, _ in rows}
+    fields = "name", "digest", "thumbnail", "category__name"
+    rows = list(images.order_by("name").select_related("category").only(*fields))
+    folders = find_splits((image.name, image.category.name) for image in rows)
+    own = {image.pk: _name_split(image.name.partition("/")[0], folders) for image in rows}
     splits = {pk: split or "train" for pk, split in own.items()}
     if not (are_own := {"train", "val"} <= set(own.values())):
         keeps_test = "train" in splits.values()
-        places: dict[str, int] = {}
-        for pk, _, _, digest in rows:
-            if not (keeps_test and own[pk] == "test"):
-                place = places.setdefault(digest, len(places))
-                splits[pk] = "val" if place % HELD_OUT_EVERY == 1 else "train"
+        free = [image for image in rows if not (keeps_test and own[image.pk] == "test")]
+        for image, family in zip(free, _number_families(free), strict=True):
+            splits[image.pk] = "val" if family % HELD_OUT_EVERY == 1 else "train"
     return splits, {"own_splits": are_own, "splits": sorted(Counter(splits.values()).items())}
+
+
+def _number_families(images: Sequence[Image]) -> list[int]:
+    """Return a number for each picture, which it shares with its copies and near-duplicates."""
+    from inference.near_duplicates import hash_sources, link_near_duplicates
+
+    sources = {image.digest: thumbnail_source(image) for image in images}
+    numbers = link_near_duplicates(hash_sources(list(sources.values())))
+    families = dict(zip(sources, numbers, strict=True))
+    return [families[image.digest] for image in images]
 
 
 def _name_split(folder: str, split_folders: set[str]) -> str:

@@ -112,6 +112,18 @@ def group_near_duplicates(count: int, pairs: np.ndarray) -> list[int]:
     return [centres.get(index, index) for index in range(count)]
 
 
+def link_near_duplicates(hashes: Sequence[bytes]) -> list[int]:
+    """Number the pictures from 0, giving one number to all that near-duplicates connect.
+
+    No pair then crosses a split by these numbers, which is for where no picture can be left out.
+    """
+    from scipy import sparse
+
+    pairs = find_near_duplicates(hashes)
+    graph = sparse.coo_array((np.ones(len(pairs)), pairs.T), (len(hashes), len(hashes)))
+    return sparse.csgraph.connected_components(graph, directed=False)[1].tolist()
+
+
 def match_known(hashes: Sequence[bytes], known: Sequence[bytes]) -> list[bool]:
     """Return whether each picture is a near-duplicate of one of the `known` pictures."""
     first, second = find_near_duplicates([*hashes, *known]).T

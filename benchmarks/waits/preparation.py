@@ -158,8 +158,8 @@ def _use_walk_labels(bench: Bench, study: Study) -> None:
     """Download a walk's objects, and queue its largest ablation, which is then called off."""
     label_set = find_label_set(study, "")
     assert label_set
-    with bench.measure("Download its objects as COCO"):
-        bench.call("GET", f"studies/{study.pk}/transforms/{label_set.pk}/objects/")
+    with bench.measure("Download its objects as YOLO"):
+        bench.call("GET", f"studies/{study.pk}/transforms/{label_set.pk}/objects/?layout=yolo")
     trainings = [TrainingConfig(name, "vtelos") for name in VTELOS_NETWORKS]
     with bench.measure(f"Queue its ablation for {MAX_SEEDS} seeds, and delete that"):
         delete_experiment(start_ablation(label_set, trainings, MAX_SEEDS), bench.user)

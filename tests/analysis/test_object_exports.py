@@ -13,6 +13,7 @@ from annotation.regions.models import Region
 from annotation.studies.models import Label
 from common.files import stream_zip
 from inference.splits import split_walk
+from tests.support import copies
 from tests.support.readers import load_with_datasets, load_with_ultralytics
 from tests.support.regions import make_dataset_from_files, paint_image
 from tests.support.studies import make_team
@@ -150,3 +151,13 @@ def test_yolo_keeps_a_datasets_splits_or_else_holds_a_fifth_out(folders, expecte
         category.save()
     splits, _ = choose_splits(dataset.images.all())
     assert [splits[dataset.images.get(name=name).pk] for name in names] == expected.split()
+
+
+def test_yolo_keeps_resized_copies_on_the_side_of_their_original():
+    files = {f"a/{n}.jpg": copies.encode(copies.paint_pattern(n)) for n in range(7)}
+    files |= {f"b/{n}.jpg": copies.encode(copies.paint_pattern(n), 0.7) for n in range(7)}
+    images = make_dataset_from_files(files).images
+    splits, _ = choose_splits(images.all())
+    held_out = {image.name for image in images.all() if splits[image.pk] == "val"}
+    assert held_out == {"a/1.jpg", "b/1.jpg", "a/6.jpg", "b/6.jpg"}
+    assert choose_splits(images.none())[0] == {}
