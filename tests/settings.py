@@ -46,3 +46,5 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": str(Path(_home) / "test.sqlite3")}
     # No test cuts the power, so none need wait for the disk.
     DATABASES["default"]["OPTIONS"]["init_command"] += "PRAGMA synchronous=OFF;"
+    # A test sends more kinds of statement than the usual 128, so each would be parsed again.
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 4096

@@ -21,7 +21,8 @@ from annotation.reviewing.models import Flag
 from jobs.models import Job
 from tests.support.jobs import run_jobs
 from tests.support.localisation import make_localisation_study, send_boxes
-from tests.support.studies import make_dataset
+from tests.support.snapshots import built_once
+from tests.support.studies import make_dataset, make_team
 
 pytestmark = pytest.mark.django_db
 
@@ -35,13 +36,18 @@ def see(image):
     return SCENES.get(image.name, [RIGHT])
 
 
-@pytest.fixture
-def study():
+@built_once
+def make_study(team):
     """Two of its three people have finished. One of them marked a stray box in every image."""
-    study = make_localisation_study(make_dataset(), observations=3)
+    study = make_localisation_study(make_dataset(team), observations=3)
     send_boxes(study, see)
     send_boxes(study, lambda image: [*see(image), STRAY])
     return study
+
+
+@pytest.fixture
+def study():
+    return make_study(make_team())
 
 
 def match(study):

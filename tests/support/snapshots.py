@@ -18,6 +18,7 @@ from django.utils import timezone
 
 from accounts.models import Event, KeyFingerprint, User
 from annotation.recruitment.answers import _load_cached_task_type
+from inference.vlm.models import Endpoint
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ class Snapshot:
 def built_once(build):
     """Make a builder of a team's study restore its first one when asked for the same again.
 
-    That is done in a test's transaction, while the database has only accounts. A test that patches
-    what the builder calls needs `build.__wrapped__`.
+    That is done in a test's transaction, while the database has only accounts and endpoints. A test
+    that patches what the builder calls needs `build.__wrapped__`.
     """
     snapshots, signature = {}, inspect.signature(build)
 
@@ -128,7 +129,7 @@ def _is_blank_slate():
     filled = " OR ".join(
         f'EXISTS (SELECT 1 FROM "{model._meta.db_table}")'
         for model in _list_models()
-        if model._meta.app_label != "accounts"
+        if model._meta.app_label != "accounts" and model is not Endpoint
     )
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {filled}")

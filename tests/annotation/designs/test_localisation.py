@@ -6,9 +6,15 @@ from annotation.studies.models import Study
 from common.errors import UserError
 from tests.support.localisation import make_localisation_study
 from tests.support.participant_client import ParticipantClient
-from tests.support.studies import make_dataset, make_localisation_draft
+from tests.support.snapshots import built_once
+from tests.support.studies import make_dataset, make_localisation_draft, make_team
 
 pytestmark = pytest.mark.django_db
+
+
+@built_once
+def make_study(team):
+    return make_localisation_study(make_dataset(team))
 
 
 @pytest.mark.parametrize(("sample", "images", "sizes"), [(None, 14, {3, 4}), (5, 5, {2, 3})])
@@ -40,14 +46,14 @@ def test_a_design_that_cannot_be_leaves_no_study(sizes):
     ],
 )
 def test_a_bad_answer_is_refused_with_the_cause(value, cause):
-    visitor = ParticipantClient(make_localisation_study(make_dataset()))
+    visitor = ParticipantClient(make_study(make_team()))
     visitor.start(consent="yes")
     assert cause in visitor.answer_all(value).json()["refused"][0]["reason"]
     assert not visitor.participant.answers.exists()
 
 
 def test_a_picture_that_is_not_done_keeps_the_task_open():
-    visitor = ParticipantClient(make_localisation_study(make_dataset()))
+    visitor = ParticipantClient(make_study(make_team()))
     visitor.start(consent="yes")
     visitor.answer_all({"regions": [{"box": [0, 0, 9, 9]}], "done": False})
     assert visitor.post("finish", {"position": 0}).status_code == 409

@@ -19,7 +19,8 @@ from common.errors import UserError
 from jobs.runner import run_job
 from tests.support.clock import age
 from tests.support.participant_client import ParticipantClient
-from tests.support.studies import launch, make_draft, make_pilot
+from tests.support.snapshots import built_once
+from tests.support.studies import launch, make_dataset, make_draft, make_pilot, make_team
 
 pytestmark = pytest.mark.django_db
 
@@ -39,13 +40,18 @@ QUESTIONS = [
 FIT = {"q0": "18", "q1": "0"}
 
 
-@pytest.fixture
-def population():
-    population = make_draft(tasks=("naming",), slots=1).populations.get()
+@built_once
+def make_population(team):
+    population = make_draft(make_dataset(team), ("naming",), slots=1).populations.get()
     set_texts(population, "May we <keep> it?\r\n\r\nAsk us.", {"naming": "Be <brief>."})
     set_questions(population, QUESTIONS)
     launch(population.study)
     return population
+
+
+@pytest.fixture
+def population():
+    return make_population(make_team())
 
 
 def agree(population, person="anna"):

@@ -20,6 +20,8 @@ from tests.support.regions import (
     make_region_set,
     paint_image,
 )
+from tests.support.snapshots import built_once
+from tests.support.studies import make_team
 
 pytestmark = pytest.mark.django_db
 
@@ -27,11 +29,16 @@ PATH = (Concept("c1", None, "instrument"), Concept("c2", "c1", "guitar"))
 BOX, TRIANGLE = (3000, 200, 3400, 800), ((10, 10), (50, 10), (10, 40))
 
 
-@pytest.fixture
-def dataset():
+@built_once
+def make_scenes(team):
     sizes = {"b/1.png": (80, 60), "c/1.png": (80, 60), "d/empty.png": (80, 60)}
     files = {name: paint_image(size) for name, size in sizes.items()}
-    return make_dataset_from_files({"a/1.png": paint_image((4096, 1024), BOX), **files})
+    return make_dataset_from_files({"a/1.png": paint_image((4096, 1024), BOX), **files}, team)
+
+
+@pytest.fixture
+def dataset():
+    return make_scenes(make_team())
 
 
 @pytest.fixture

@@ -18,15 +18,22 @@ from common.files import stream_zip
 from tests.support.jobs import run_next_job
 from tests.support.real_data import DATA
 from tests.support.regions import make_dataset_from_files, make_region_set, paint_image
+from tests.support.snapshots import built_once
+from tests.support.studies import make_team
 
 pytestmark = pytest.mark.django_db
 BOXES = DATA / "boxes"
 
 
+@built_once
+def make_pets(team):
+    names = ("cat/1.png", "dog/1.png", "dog/Rex.png", "dog/fido.png")
+    return make_dataset_from_files(dict.fromkeys(names, paint_image((400, 300))), team)
+
+
 @pytest.fixture
 def dataset():
-    names = ("cat/1.png", "dog/1.png", "dog/Rex.png", "dog/fido.png")
-    return make_dataset_from_files(dict.fromkeys(names, paint_image((400, 300))))
+    return make_pets(make_team())
 
 
 def load(dataset, files):

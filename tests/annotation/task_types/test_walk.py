@@ -10,13 +10,19 @@ from annotation.recruitment.browsers import register_browser
 from annotation.studies.models import Item, Study
 from tests.support.participant_client import ParticipantClient, make_answer
 from tests.support.researchers import make_researcher
+from tests.support.snapshots import built_once
 from tests.support.walks import find_concept, make_walk_draft
 
 pytestmark = pytest.mark.django_db
 
 
 def launch(checks=0, **plan):
-    study = make_walk_draft(make_researcher()[1], observations=1, **plan)
+    return make_running_walk(make_researcher()[1], checks, **plan)
+
+
+@built_once
+def make_running_walk(team, checks, **plan):
+    study = make_walk_draft(team, observations=1, **plan)
     set_options(study, TaskOptions(practice=False, checks=checks))
     change_state(study, Study.State.RUNNING)
     return study
