@@ -10,8 +10,9 @@ import hypothesis
 import pytest
 from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
-from django.core.management import call_command
 from django.db import close_old_connections, transaction
+from drf_spectacular.drainage import GENERATOR_STATS
+from drf_spectacular.validation import validate_schema
 
 from annotation.prolific.drafts import find_prolific_study, save_draft
 from annotation.prolific.payouts import preview_payout
@@ -55,12 +56,11 @@ OF_A_DRAFT = re.compile(
 )
 
 
-def test_the_schema_is_valid_without_warnings_and_is_for_researchers(db, tmp_path, script):
-    options = {"format": "openapi-json", "file": tmp_path / "schema.json"}
-    call_command("spectacular", validate=True, fail_on_warn=True, **options)
+def test_the_schema_is_valid_without_warnings_and_is_for_researchers(db, script):
     assert Script().send("GET", "schema/").status_code == 401
     assert Script().send("GET", "").url.startswith("/sign-in/")
-    schema = script.get("schema/")
+    validate_schema(schema := script.get("schema/"))
+    assert not GENERATOR_STATS, "It was made with warnings, which are in stderr."
     assert schema["components"]["schemas"]["NewEndpointRequest"]["additionalProperties"] is False
     paths = schema["paths"]
     assert all(operation["summary"] for path in paths.values() for operation in path.values())
