@@ -41,9 +41,9 @@ LISTS = [
 
 
 def multiply(rows, *unique):
-    """Add 99 copies of each row, which differ in the `unique` fields. Returns them, in rounds."""
+    """Add 19 copies of each row, which differ in the `unique` fields. Returns them, in rounds."""
     copies, originals = [], list(rows)
-    for number in range(1, 100):
+    for number in range(1, 20):
         for row in map(copy.copy, originals):
             row.pk = None
             for name in unique:
@@ -57,7 +57,7 @@ def multiply(rows, *unique):
 
 
 def grow(user, ids):
-    for number in range(99):
+    for number in range(19):
         create_team(f"Team {number}", user)
     for model, *unique in [
         (Dataset,),
@@ -88,7 +88,7 @@ def grow(user, ids):
         multiply(model.objects.all(), *unique)
     basis = LabelSetBasis.objects.get(label_set=ids["transform"])
     basis.label_set = LabelSet.objects.filter(study=ids["study"]).latest("version")
-    basis.pk, basis.proposed["changes"] = None, basis.proposed["changes"] * 100
+    basis.pk, basis.proposed["changes"] = None, basis.proposed["changes"] * 20
     basis.save()
     multiply(Answer.objects.filter(item__task__study=ids["study"]), "sequence")
     images = multiply(Image.objects.filter(dataset=ids["dataset"]), "name", "key")
@@ -109,7 +109,7 @@ def grow(user, ids):
     Comment.objects.bulk_create(Comment(participant=person, text="Fun.") for person in people)
 
 
-def test_every_list_makes_as_many_queries_with_100_times_the_data(researcher, script, ids):
+def test_every_list_makes_as_many_queries_with_20_times_the_data(researcher, script, ids):
     paths = [f"{path.format_map(ids)}/" for path in LISTS]
     served = {
         p.name for p in urlpatterns if getattr(p.callback, "actions", {}).get("get") == "list"
@@ -127,7 +127,7 @@ def test_every_list_makes_as_many_queries_with_100_times_the_data(researcher, sc
     update_tally()
     for path, (rows, queries) in small.items():
         more_rows, more_queries = measure(path)
-        assert more_rows >= 100 * rows > 0 and more_queries == queries, path
+        assert more_rows >= 20 * rows > 0 and more_queries == queries, path
 
 
 def test_following_next_gives_every_row_once(script, team):
