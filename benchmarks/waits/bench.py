@@ -21,6 +21,7 @@ from annotation.datasets.storage import store_image
 from annotation.recruitment.links import create_links
 from annotation.recruitment.models import Answer, Claim, Participant
 from annotation.recruitment.platforms import PLATFORM_PRESETS, set_platform
+from annotation.recruitment.tallies import update_tally
 from annotation.studies.models import Item, Slot, Study
 from benchmarks.waits.crowd import PACE_SECONDS, Crowd, Period
 from common.bulk import write_in_steps
@@ -66,6 +67,7 @@ class Bench:
         An analysis that follows by itself is cancelled, unless `analyses` are what is measured.
         """
         self.wait_for_jobs()
+        update_tally()
         self.crowd.read()
         start = time.monotonic()
         yield
