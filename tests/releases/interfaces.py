@@ -28,6 +28,13 @@ def find_losses(old, new, place=""):
             yield from find_losses(old[key], new[key], f"{place}/{key}")
     elif place.endswith("/files") and isinstance(old, list) and isinstance(new, list):
         yield from (f"{place}/{name} is gone" for name in old if name not in new)
+    elif place.endswith("/untranslated") and isinstance(new, int):
+        # It counts the product's own texts, which each release may add to.
+        return
+    elif place.startswith("languages/") and place.endswith("/texts"):
+        # The team's translations are what was stored.
+        translated = {text["id"]: text for text in old if text["translation"]}
+        yield from find_losses(translated, {text["id"]: text for text in new}, place)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for number, pair in enumerate(zip(old, new, strict=True)):
             yield from find_losses(*pair, f"{place}/{number}")

@@ -20,6 +20,7 @@ from django.test.utils import override_settings, setup_test_environment
 
 from accounts.tokens import create_token
 from annotation.prolific.tokens import save_token
+from annotation.recruitment.languages import save_language
 from annotation.reviewing.payments import set_bonus
 from annotation.studies.models import Study
 from crtstudy.backups.archive import create_backup
@@ -30,6 +31,7 @@ from tests.releases.interfaces import list_flags
 from tests.support import prolific
 from tests.support.api import Script, furnish_team
 from tests.support.folders import analyze
+from tests.support.languages import find_id
 from tests.support.localisation import make_proposal_study, send_boxes
 from tests.support.participant_client import ParticipantClient, make_answer
 from tests.support.real_data import ROOT
@@ -82,6 +84,7 @@ def record(folder):
     call_command("migrate", verbosity=0)
     user, team = make_researcher()
     ids, link, script = furnish_team(team), leave_in_mid_task(team), Script(user)
+    save_language(team.languages.get(), user, texts={find_id("Welcome"): "مرحبا"})
     more_paths, figures = add_paid_work(user, team, ids), {}
     for kind, keys in FIGURES.items():
         exported = script.send("GET", f"studies/{ids[kind]}/folder/").getvalue()
