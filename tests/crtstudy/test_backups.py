@@ -9,12 +9,13 @@ import zipfile
 from contextlib import closing
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from crtstudy.backups.archive import restore_backup
 from crtstudy.backups.database import BackupError
 from tests.support.buckets import run_s3
 from tests.support.real_data import ROOT
-from tests.support.servers import run_postgres
+from tests.support.servers import run_postgres, use_database
 from tests.support.site import prepare_command, run_command, run_site, wait_for
 
 
@@ -72,7 +73,8 @@ def test_a_restore_destroys_nothing_and_a_backup_is_private(pilot, tmp_path):
     backup_run = run_command(home, "backup", tmp_path / "new.zip")
     assert "36 of them answers" in backup_run.stderr
     assert [(p.name, p.stat().st_mode & 0o777) for p in tmp_path.iterdir()] == [("new.zip", 0o600)]
-    assert "exists already" in run_command(home, "backup", tmp_path / "new.zip").stderr
+    with pytest.raises(CommandError, match="exists already"):
+        call_command("backup", tmp_path / "new.zip")
 
 
 def test_a_home_that_was_only_started_takes_a_restore_once_it_is_stopped(
@@ -90,35 +92,28 @@ def test_a_home_that_was_only_started_takes_a_restore_once_it_is_stopped(
     key = home / "secret-key"
     assert (key.read_text(), key.stat().st_mode & 0o777) == (pilot[1]["moment"]["key"], 0o600)
     assert "Team: bob's team" in run_command(home, "adduser", "bob").stdout
+    with closing(sqlite3.connect(home / "db.sqlite3")) as database:
+        # The second was deleted, and its id stays unused.
+        assert database.execute("SELECT id FROM datasets_dataset").fetchall() == [(1,)]
+        last_ids = dict(database.execute("SELECT * FROM sqlite_sequence"))
+        assert last_ids["datasets_dataset"] == 2
 
 
-def read_schema(path):
-    """Each column, constraint and index, whatever their order in their table."""
-    with closing(sqlite3.connect(path)) as database:
-        rows = database.execute("SELECT tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL")
-        return sorted(
-            (table, part.strip().rstrip(")"))
-            for table, sql in rows
-            for part in sql.replace(" (", ", ", 1).split(", ")
-        )
-
-
-def test_an_older_versions_backup_is_migrated_and_keeps_its_last_id(tmp_path, migrated_database):
-    old, new = tmp_path / "old", tmp_path / "new"
-    assert "nothing to back up" in run_command(old, "backup", tmp_path / "old.zip").stderr
-    run_command(old, "migrate", "accounts", "0001", "--skip-checks")
-    with closing(sqlite3.connect(old / "db.sqlite3")) as database, database:
+def test_an_older_version_is_backed_up_with_its_last_id(tmp_path, django_db_blocker):
+    """Restoring an older version's backup is tried in tests/releases."""
+    path, target = tmp_path / "db.sqlite3", tmp_path / "old.zip"
+    with django_db_blocker.unblock(), use_database(f"sqlite:///{path}"):
+        with pytest.raises(CommandError, match="nothing to back up"):
+            call_command("backup", target)
+        call_command("migrate", "accounts", "0001", verbosity=0)
+    with closing(sqlite3.connect(path)) as database, database:
         database.execute("INSERT INTO accounts_team (id, name) VALUES (1, 'Lab'), (7, 'Gone')")
         database.execute("DELETE FROM accounts_team WHERE id = 7")
-    run_command(old, "backup", tmp_path / "old.zip")
-    assert run_command(new, "restore", tmp_path / "old.zip").returncode == 0
-    with closing(sqlite3.connect(new / "db.sqlite3")) as database:
-        database.execute("INSERT INTO accounts_team (name) VALUES ('Next')")
-        teams = database.execute("SELECT id, name FROM accounts_team").fetchall()
-        assert teams == [(1, "Lab"), (8, "Next")]
-        assert database.execute("SELECT * FROM recruitment_answer").fetchall() == []
-    # These tables came of nearly every migration, and the others were made in one step.
-    assert read_schema(new / "db.sqlite3") == read_schema(migrated_database)
+    assert run_command(tmp_path, "backup", target, CRTSTUDY_SECRET_KEY="any").returncode == 0
+    with zipfile.ZipFile(target) as archive:
+        manifest = json.loads(archive.read("backup.json"))
+    assert manifest["tables"]["accounts.team"] == {"rows": 1, "last": 7}
+    assert [name for app, name in manifest["migrations"] if app == "accounts"] == ["0001_initial"]
 
 
 def repack(path, leave_out="", dataset="Wildlife", **changes):

@@ -53,12 +53,12 @@ def test_a_missing_key_is_refused_until_it_is_replaced_on_purpose(first_home, tm
 
 def test_a_wrong_key_is_known_before_the_upgrade_and_after_it(first_home, tmp_path):
     home = shutil.copytree(first_home, tmp_path / "home")
-    wrong = "CRTSTUDY_SECRET_KEY is not the one"
-    assert_refused(run_command(home, "migrate", CRTSTUDY_SECRET_KEY="another"), wrong)
-    assert run_command(home, "migrate", "accounts", "--skip-checks").returncode == 0
+    migrate, wrong = ("migrate", "accounts", "--skip-checks"), "CRTSTUDY_SECRET_KEY is not the one"
+    assert_refused(run_command(home, *migrate, CRTSTUDY_SECRET_KEY="another"), wrong)
+    assert run_command(home, *migrate).returncode == 0
     with closing(sqlite3.connect(home / "db.sqlite3")) as database, database:
         database.execute("DELETE FROM django_session")
-    assert_refused(run_command(home, "migrate", CRTSTUDY_SECRET_KEY="another"), wrong)
+    assert_refused(run_command(home, *migrate, CRTSTUDY_SECRET_KEY="another"), wrong)
 
 
 def test_a_lost_key_is_replaced_on_purpose_and_an_id_still_counts_once(

@@ -3,8 +3,10 @@
 import copy
 import gzip
 import json
+import sqlite3
 import subprocess
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -52,15 +54,28 @@ def restore(release, home):
     assert set(read_modes(home, *(home / "files").rglob("*"))) == {0o600, 0o700}
 
 
+def read_schema(path):
+    """Each column, constraint and index, whatever their order in their table."""
+    with closing(sqlite3.connect(path)) as database:
+        rows = database.execute("SELECT tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL")
+        return sorted(
+            (table, part.strip().rstrip(")"))
+            for table, sql in rows
+            for part in sql.replace(" (", ", ", 1).split(", ")
+        )
+
+
 @pytest.mark.parametrize("bring", [upgrade, restore])
 def test_its_data_is_served_whole_and_its_links_go_on(
-    release, bring, tmp_path, settings, django_db_blocker
+    release, bring, tmp_path, settings, django_db_blocker, migrated_database
 ):
     facts, home = read(release, "facts"), tmp_path / "home"
     bring(release, home)
     settings.MEDIA_ROOT, settings.SECRET_KEY = home / "files", facts["key"]
     with django_db_blocker.unblock(), use_database(f"sqlite:///{home}/db.sqlite3"):
         call_command("migrate", verbosity=0)
+        # These tables came of migrations, and the others were made in one step.
+        assert read_schema(home / "db.sqlite3") == read_schema(migrated_database)
         client = Client(headers={"Authorization": f"Token {facts['token']}"})
         for path, stored in facts["served"].items():
             if bring is restore and "token_state" in (stored or ()):
@@ -122,3 +137,5 @@ def test_a_break_would_be_seen():
         assert sign in breaks
     assert list(find_losses({"a": [1, {"b": 2}]}, {"a": [1, {"c": 2}]})) == ["/a/1/b is gone"]
     assert list(find_losses({"files": ["a", "b"]}, {"files": ["b", "c"]})) == ["/files/a is gone"]
+    texts = [{"id": "a", "translation": "Hallo"}, {"id": "b", "translation": ""}]
+    assert list(find_losses(texts, [], "languages/1/texts")) == ["languages/1/texts/a is gone"]
