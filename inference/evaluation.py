@@ -16,10 +16,12 @@ from annotation.datasets.models import Image
 from annotation.lexicon import load_lexicon
 from annotation.studies.models import Study
 from common.bulk import insert_in_steps
+from common.tables import batched
 from inference.catalog import require_model_workers
 from inference.class_matching import ModelClass, correct_matches, parse_class_list
 from inference.errors import ModelError
 from inference.models import Evaluation, Prediction, SavedModel
+from inference.participants.workload import read_shortlists
 from inference.people_labels import find_saved_class_images
 from inference.prediction import (
     HELD_OUT_SUFFIX,
@@ -165,10 +167,7 @@ def evaluate_model(
         matches = match_network_classes(network, concepts, merged)
 
     shared = {"team_id": study.team_id, "model": network.name, "matches": matches, "exact": exact}
-    parts = [
-        shared | {"image_ids": [image.pk for image in images[start : start + IMAGES_PER_SHARD]]}
-        for start in range(0, len(images), IMAGES_PER_SHARD)
-    ]
+    parts = [shared | part for part in divide_images(study, [image.pk for image in images])]
     step = "Classifying pictures"
     shards = run_shards(attempt, f"{__name__}.evaluate_shard", parts, step, len(images))
     skipped = [problem for shard in shards for problem in shard["skipped"]]
@@ -209,6 +208,23 @@ def evaluate_model(
         replace_evaluation(evaluation)
 
 
+def list_shortlists(study: Study, image_ids: Iterable[int]) -> list[list[str]]:
+    """Return the options that people have for each of these images. Empty without short lists."""
+    if not (lists := read_shortlists(study)):
+        return []
+    names = dict(study.images.values_list("pk", "name"))
+    return [list(lists.get(names[pk], ())) for pk in image_ids]
+
+
+def divide_images(study: Study, image_ids: Sequence[int]) -> list[dict[str, Any]]:
+    """Return each shard's `image_ids`, and their `shortlists`."""
+    lists = batched(list_shortlists(study, image_ids), IMAGES_PER_SHARD)
+    return [
+        {"image_ids": ids, "shortlists": next(lists, [])}
+        for ids in batched(image_ids, IMAGES_PER_SHARD)
+    ]
+
+
 def evaluate_shard(
     progress: Callable[[int], None],
     team_id: int,
@@ -216,12 +232,15 @@ def evaluate_shard(
     matches: ClassMatches,
     exact: bool,
     image_ids: list[int],
+    shortlists: Sequence[list[str]] = (),
 ) -> dict[str, Any]:
     """Classify one shard's images. Its result is stored, so the keys must stay."""
     network = load_network(model, team_id)
     images = list(Image.objects.filter(pk__in=image_ids).order_by("pk"))
     sources = [stored_source(image) for image in images]
-    tops, skipped = predict_categories(network, matches, sources, progress, exact=exact)
+    tops, skipped = predict_categories(
+        network, matches, sources, progress, exact=exact, shortlists=shortlists
+    )
     return {
         "guesses": [asdict(top) | {"index": images[top.index].pk} for top in tops],
         "skipped": skipped,

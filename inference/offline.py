@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,14 @@ from annotation.datasets.readings import FOLDERS, Survey
 from annotation.datasets.sources import LAYOUT_HINT, SourceError, list_folder
 from common.formatting import format_percent
 from common.sentinels import UNKNOWN
-from common.tables import format_csv, read_rows
+from common.tables import TableError, format_csv, read_rows
 from common.text import Warn, ignore
 from inference.catalog import require_cnn_extra
 from inference.errors import ModelError
 from inference.folder_splits import split_folder
 from inference.metrics import EpochMetrics, HoldoutResult
 from inference.model_config import ModelConfig
+from inference.participants.workload import collect_shortlists
 from inference.prediction import (
     HELD_OUT_SUFFIX,
     TopPrediction,
@@ -105,6 +106,21 @@ class FolderCheckpointStore:
         return history, state
 
 
+def read_shortlists_beside(table: Path) -> dict[str, tuple[str, ...]]:
+    """Return people's options for each image, if the table's folder has a shortlists.csv."""
+    if not (path := table.with_name("shortlists.csv")).exists():
+        return {}
+    rows = read_columns(path, ("image", "options"))
+    try:
+        return collect_shortlists(
+            (image, map(str, json.loads(cell))) for image, cell in rows if cell
+        )
+    except (ValueError, TypeError):
+        raise TableError(
+            f'{path.name}: write the options as a list, like ["lemon", "lime"].'
+        ) from None
+
+
 def write_predictions(
     predictions: FolderPredictions, out: Path, probabilities: Path | None
 ) -> Path:
@@ -136,8 +152,13 @@ def replace_model_rows(
         path.write_text(format_csv(columns, [*others, *rows]), encoding="utf-8")
 
 
-def evaluate_folder(folder: Path, model: str, *, exact: bool = False) -> FolderPredictions:
-    """Classify a folder's images, less any that the model was trained on."""
+def evaluate_folder(
+    folder: Path, model: str, shortlists: Mapping[str, Iterable[str]], *, exact: bool = False
+) -> FolderPredictions:
+    """Classify a folder's images, less any that the model was trained on.
+
+    `shortlists` has people's options, by the name of each image that had any.
+    """
     warnings: list[str] = []
     all_files, categories = list_category_files(folder, warnings.append)
     network = load_local(model)
@@ -158,7 +179,12 @@ def evaluate_folder(folder: Path, model: str, *, exact: bool = False) -> FolderP
     sources = [_make_source(file) for file in files]
     with tqdm(total=len(files), unit="image", disable=None) as bar:
         tops, problems = predict_categories(
-            network, matches, sources, lambda done: bar.update(done - bar.n), exact=exact
+            network,
+            matches,
+            sources,
+            lambda done: bar.update(done - bar.n),
+            exact=exact,
+            shortlists=[shortlists.get(file.name, ()) for file in files],
         )
     return tabulate_predictions(folder, name, files, tops, problems, classes, warnings)
 

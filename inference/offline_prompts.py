@@ -1,7 +1,7 @@
 """Evaluating an open-vocabulary model on a folder of category folders, with no database."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,6 +47,7 @@ class PromptRow(NamedTuple):
 def evaluate_any_model(
     folder: Path,
     model: str,
+    shortlists: Mapping[str, Iterable[str]],
     *,
     exact: bool = False,
     template: str = "",
@@ -56,12 +57,13 @@ def evaluate_any_model(
     """Classify a folder's images, and return the prompts too if the model takes any.
 
     It is asked by the folders' names, by a table of other `names`, or by people's `labels`.
+    `shortlists` has people's options, by the name of each image that had any.
     """
     info = None if Path(model).exists() else require_capability(model, "classify")
     if info is None or info.kind != "open-vocabulary":
         if template or names or labels:
             raise make_prompt_refusal(model)
-        return evaluate_folder(folder, model, exact=exact), []
+        return evaluate_folder(folder, model, shortlists, exact=exact), []
     template = clean_template(template) or default_template("")
     warnings: list[str] = []
     files, concepts = list_category_files(folder, warnings.append)
@@ -75,7 +77,8 @@ def evaluate_any_model(
     prompts = fill_template(template, words)
     weights = make_weights(info.name, prompts)
     embeddings = _embed(info.name, files, exact)
-    tops = predict_labels(list(prompts), weights, embeddings)
+    options = [shortlists.get(file.name, ()) for file in files]
+    tops = predict_labels(list(prompts), weights, embeddings, options)
     from inference.engine.devices import find_gpu_problem
 
     warnings += filter(None, [find_gpu_problem()])

@@ -1,19 +1,19 @@
 """Evaluating an open-vocabulary model on a study: by names, and again by people's labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from annotation.datasets.models import Image
 from annotation.studies.models import Study
-from common.tables import batched
 from inference.catalog import can_run_models
 from inference.embeddings.compute import ensure_embeddings
 from inference.errors import ModelError
 from inference.evaluation import (
     ASKING_JOB,
-    IMAGES_PER_SHARD,
     discard_evaluations,
+    divide_images,
+    list_shortlists,
     replace_evaluation,
     stage_evaluations,
 )
@@ -80,12 +80,16 @@ def refresh_label_runs(study: Study) -> None:
 
 
 def classify_shard_exactly(
-    progress: Callable[[int], None], model: str, prompts: dict[str, str], image_ids: list[int]
+    progress: Callable[[int], None],
+    model: str,
+    prompts: dict[str, str],
+    image_ids: list[int],
+    shortlists: Sequence[list[str]] = (),
 ) -> dict[str, Any]:
     """Classify one shard's images in fp32. Its result is stored, so the keys must stay."""
     images = list(Image.objects.filter(pk__in=image_ids).order_by("pk"))
     embeddings = embed_exactly(model, [stored_source(image) for image in images], progress)
-    tops = predict_labels(list(prompts), make_weights(model, prompts), embeddings)
+    tops = predict_labels(list(prompts), make_weights(model, prompts), embeddings, shortlists)
     guesses = [asdict(top) | {"index": images[top.index].pk} for top in tops]
     return {"guesses": guesses, "skipped": embeddings.skipped}
 
@@ -109,11 +113,11 @@ def _ask(
 
     ids = list(study.images.order_by("pk").values_list("pk", flat=True))
     if exact:
-        tops, skipped = _classify_exactly(attempt, vocabulary, ids)
+        tops, skipped = _classify_exactly(attempt, vocabulary, study, ids)
     else:
         embeddings = ensure_embeddings(attempt, model, study.team_id, ids)
-        embeddings = replace(embeddings, indices=[ids[index] for index in embeddings.indices])
-        tops, skipped = predict_labels(list(prompts), weights, embeddings), embeddings.skipped
+        tops = predict_labels(list(prompts), weights, embeddings, list_shortlists(study, ids))
+        tops, skipped = [replace(top, index=ids[top.index]) for top in tops], embeddings.skipped
     evaluation = Evaluation(
         study=study,
         device=choose_device().type,
@@ -137,10 +141,10 @@ def _ask(
 
 
 def _classify_exactly(
-    attempt: Attempt, vocabulary: Vocabulary, ids: list[int]
+    attempt: Attempt, vocabulary: Vocabulary, study: Study, ids: list[int]
 ) -> tuple[list[TopPrediction], list[str]]:
     shared = {"model": vocabulary.network, "prompts": vocabulary.prompts}
-    parts = [shared | {"image_ids": list(part)} for part in batched(ids, IMAGES_PER_SHARD)]
+    parts = [shared | part for part in divide_images(study, ids)]
     function = f"{__name__}.classify_shard_exactly"
     shards = run_shards(attempt, function, parts, "Classifying pictures", len(ids))
     skipped = [problem for shard in shards for problem in shard["skipped"]]

@@ -1,6 +1,7 @@
 """A network's predictions, in terms of a dataset's categories."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,18 @@ class TopPrediction:
     name: str
     concept: str
     probabilities: dict[str, float]
+
+
+def keep_likeliest(shares: Mapping[str, float], options: Iterable[str] = ()) -> dict[str, float]:
+    """Return the highest probabilities, in order, and the highest among a short list's `options`.
+
+    That option is the model's answer to the question that people had, however low it ranks.
+    """
+    kept = dict(Counter(shares).most_common(TOP_K))
+    if offered := [name for name in sorted(options) if name in shares]:
+        best = max(offered, key=shares.__getitem__)
+        kept[best] = shares[best]
+    return kept
 
 
 def match_network_classes(
@@ -72,10 +85,11 @@ def predict_categories(
     progress: Callable[[int], object],
     *,
     exact: bool = False,
+    shortlists: Sequence[Iterable[str]] = (),
 ) -> tuple[list[TopPrediction], list[str]]:
     """Return each picture's prediction, and what is wrong with each that got none.
 
-    `progress` is told how many are done.
+    `progress` is told how many are done. `shortlists` has people's options for each source.
     """
     # Web workers import this module, and would each pay 10 MB for NumPy.
     import numpy as np
@@ -91,10 +105,10 @@ def predict_categories(
         for position, index in enumerate(batch.indices):
             row = batch.values[position]
             sums = np.bincount(owners, row, len(names) + 1)[:-1].clip(0, 1)
-            likeliest = np.argsort(-sums, kind="stable")[:TOP_K]
             owner, top = owners[row.argmax()], network.classes[row.argmax()]
             category = names[owner] if owner < len(names) else None
-            probabilities = {names[i]: float(sums[i]) for i in likeliest}
+            shares = dict(zip(names, sums.tolist(), strict=True))
+            probabilities = keep_likeliest(shares, shortlists[index] if shortlists else ())
             predictions.append(TopPrediction(index, category, top.name, top.concept, probabilities))
         progress(len(predictions) + len(problems))
     return sorted(predictions, key=lambda prediction: prediction.index), problems

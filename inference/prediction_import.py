@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -18,8 +18,9 @@ from common.text import Warn
 from inference.catalog import MAX_NAME_LENGTH
 from inference.evaluation import replace_evaluation, require_launched, stage_evaluations
 from inference.models import Evaluation, Prediction
+from inference.participants.workload import read_shortlists
 from inference.people_labels import find_answer_images
-from inference.prediction import TOP_K
+from inference.prediction import keep_likeliest
 
 MAX_BYTES = 50 * 10**6
 MAX_MODELS = 50
@@ -38,7 +39,9 @@ def import_predictions(study: Study, table: File | None) -> list[str]:
         raise TableError(f"Choose a table of at most {MAX_BYTES // 10**6} MB.")
     notes: list[str] = []
     models, other_rows = _read_table(study, table.name or "The table", table.read(), notes.append)
-    by_category = partial(_make_category_prediction, _index_categories(study.categories.all()))
+    lists, categories = read_shortlists(study), _index_categories(study.categories.all())
+    options = {pk: lists.get(name, ()) for pk, name in study.images.values_list("pk", "name")}
+    by_category = partial(_make_category_prediction, categories, options)
     total = study.images.count()
     runs = []
     for model, images in models.items():
@@ -124,7 +127,10 @@ def _index_categories(categories: Iterable[Category]) -> dict[str, Category]:
 
 
 def _make_category_prediction(
-    categories: dict[str, Category], image: int, scores: Probabilities
+    categories: dict[str, Category],
+    options: Mapping[int, Iterable[str]],
+    image: int,
+    scores: Probabilities,
 ) -> Prediction:
     def find(label: str) -> Category | None:
         match = WORDNET_FOLDER_NAME.fullmatch(label)
@@ -135,13 +141,13 @@ def _make_category_prediction(
         if (category := find(label)) and not math.isnan(probability):
             sums[category.name] += probability
     top = _top_label(scores)
-    probabilities = {name: min(1.0, total) for name, total in Counter(sums).most_common(TOP_K)}
+    probabilities = keep_likeliest({name: min(1.0, p) for name, p in sums.items()}, options[image])
     return Prediction(image_id=image, category=find(top), guess=top, probabilities=probabilities)
 
 
 def _make_label_prediction(image: int, scores: Probabilities) -> Prediction:
     stated = {label: min(1.0, share) for label, share in scores.items() if not math.isnan(share)}
-    probabilities = dict(Counter(stated).most_common(TOP_K))
+    probabilities = keep_likeliest(stated)
     return Prediction(image_id=image, guess=_top_label(scores), probabilities=probabilities)
 
 

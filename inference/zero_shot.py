@@ -1,6 +1,6 @@
 """An open-vocabulary model's predictions: the prompt that lies nearest to each picture."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from inference.catalog import require_cnn_extra
 from inference.embeddings.backbones import load_local_encoder
 from inference.embeddings.store import Embeddings
 from inference.hub import require_capability
-from inference.prediction import TOP_K, TopPrediction
+from inference.prediction import TopPrediction, keep_likeliest
 from inference.prompts import require_choice
 from inference.sources import ImageSource
 
@@ -26,16 +26,21 @@ def make_weights(model: str, prompts: Mapping[str, str]) -> "np.ndarray":
 
 
 def predict_labels(
-    labels: Sequence[str], weights: "np.ndarray", embeddings: Embeddings
+    labels: Sequence[str],
+    weights: "np.ndarray",
+    embeddings: Embeddings,
+    shortlists: Sequence[Iterable[str]] = (),
 ) -> list[TopPrediction]:
-    """Return each picture's likeliest label, by a softmax over these labels alone."""
-    import numpy as np
+    """Return each picture's likeliest label, by a softmax over these labels alone.
+
+    `shortlists` has people's options for each picture that the embeddings' indices count.
+    """
     from scipy.special import softmax
 
     predictions = []
     for index, vector in zip(embeddings.indices, embeddings.matrix, strict=True):
-        row = softmax(weights @ vector)
-        probabilities = {labels[i]: float(row[i]) for i in np.argsort(-row, kind="stable")[:TOP_K]}
+        shares = dict(zip(labels, softmax(weights @ vector).tolist(), strict=True))
+        probabilities = keep_likeliest(shares, shortlists[index] if shortlists else ())
         label = next(iter(probabilities))
         predictions.append(TopPrediction(index, label, label, "", probabilities))
     return predictions

@@ -8,7 +8,8 @@ from inference import evaluation
 from inference.models import Prediction
 from inference.prediction_import import import_predictions
 from tests.support.jobs import run_jobs
-from tests.support.studies import make_running_study
+from tests.support.shortlists import NAMES, make_listed_draft
+from tests.support.studies import launch, make_running_study
 
 pytestmark = pytest.mark.django_db
 
@@ -36,6 +37,16 @@ def test_of_several_labels_the_likeliest_stands():
     table = "model,image,label,probability\nm,dhole/0.jpg,dhole,0.25\nm,dhole/0.jpg,siamang,70%\n"
     _, rows = import_table(make_running_study(), table)
     assert rows == [("dhole/0.jpg", "siamang", {"siamang": 0.7, "dhole": 0.25})]
+
+
+def test_the_likeliest_option_of_a_short_list_is_kept_however_low_it_ranks(monkeypatch):
+    monkeypatch.setattr("inference.prediction.TOP_K", 2)
+    study = launch(make_listed_draft())
+    rows = "".join(f"m,red tulip/0.jpg,{name},{(27 - n) / 1000}\n" for n, name in enumerate(NAMES))
+    _, ((*_, shares),) = import_table(study, f"model,image,label,probability\n{rows}")
+    assert shares == {"amber beetle": 0.027, "black beetle": 0.026, "amber tulip": 0.009}
+    (shard,) = evaluation.divide_images(study, [study.images.get(name="red tulip/0.jpg").pk])
+    assert shard["shortlists"] == [sorted(NAMES[18:])]
 
 
 def test_a_table_is_read_as_a_study_folders_would_be():

@@ -30,7 +30,7 @@ class Command(ProductCommand):
         add("--labels", type=Path, metavar="FILE", help="a labels.csv: ask by people's labels")
 
     def handle(self, *, images: Path, model: str, out: Path | None, **options: Any) -> None:
-        from inference.offline import write_predictions
+        from inference.offline import read_shortlists_beside, write_predictions
         from inference.offline_prompts import evaluate_any_model, write_prompts
 
         if not out and DEFAULT_OUT.exists():
@@ -40,9 +40,10 @@ class Command(ProductCommand):
         out = out or DEFAULT_OUT
         for path in filter(None, (out, options["probabilities"])):
             path.parent.mkdir(parents=True, exist_ok=True)
+        shortlists = read_shortlists_beside(table) if (table := options["probabilities"]) else {}
         self.write_progress("Loading the model")
         asking = {name: options[name] for name in ("exact", "template", "names", "labels")}
-        predictions, prompts = evaluate_any_model(images, model, **asking)
+        predictions, prompts = evaluate_any_model(images, model, shortlists, **asking)
         class_file = write_predictions(predictions, out, options["probabilities"])
         prompt_file = write_prompts(out, predictions.rows[0][0], prompts)
         for warning in predictions.warnings:
