@@ -48,7 +48,10 @@ def read_coco(document: dict[str, Any]) -> list[RawImage]:
 
 
 def read_hugging_face(records: list[Any]) -> list[RawImage]:
-    """Return the images of a metadata.jsonl, whose `objects` have boxes as COCO's are."""
+    """Return the images of a metadata.jsonl, whose `objects` have boxes as COCO's are.
+
+    That is only a custom, so a `bbox` that may be two corners is refused, and can be renamed.
+    """
     entries, boxes = [], []
     for record in (record for record in records if "objects" in record):
         size = parse_size(record.get("width"), record.get("height"))
@@ -58,17 +61,20 @@ def read_hugging_face(records: list[Any]) -> list[RawImage]:
             lists = {key: values for key, values in objects.items() if isinstance(values, list)}
             objects = [
                 {key: values[number] for key, values in lists.items() if values[number:]}
-                for number in range(len(objects["bbox"]))
+                for number in range(len(objects[_find_box_key(objects)]))
             ]
         for each in objects:
             label = next((each[key] for key in HUGGING_FACE_LABELS if key in each), "")
-            boxes.append(parse_points(each["bbox"]))
-            points, score = box_from_corner(*each["bbox"]), parse_score(each.get("score"))
+            key, score = _find_box_key(each), parse_score(each.get("score"))
+            first, second = parse_points(each[key])
+            points = (first, second) if key == "xyxy" else box_from_corner(*first, *second)
             entry.regions.append(RawRegion(parse_text(label), points, score=score))
-    # The format is only a custom, and some write two corners instead.
-    if all(x < width and y < height for (x, y), (width, height) in boxes):
-        for entry in (entry for entry in entries if entry.regions):
-            entry.notes.append("Read as left, top, width and height, though they could be corners.")
+            boxes += [(first, second)] if key == "bbox" else []
+    if boxes and all(x < width and y < height for (x, y), (width, height) in boxes):
+        raise RegionError(
+            "Each “bbox” may be left, top, width and height, or two corners. Rename it to “xywh” "
+            "or “xyxy”."
+        )
     return entries
 
 
@@ -99,6 +105,10 @@ def read_create_ml(records: list[Any]) -> list[RawImage]:
             box = (annotation["coordinates"][key] for key in ("x", "y", "width", "height"))
             entry.regions.append(RawRegion(parse_text(annotation["label"]), box_from_centre(*box)))
     return entries
+
+
+def _find_box_key(objects: dict[str, Any]) -> str:
+    return next((key for key in ("xywh", "xyxy") if key in objects), "bbox")
 
 
 def _other_names(image: dict[str, Any]) -> list[str]:

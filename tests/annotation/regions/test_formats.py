@@ -180,19 +180,20 @@ def test_any_damage_gives_regions_inside_the_picture_or_a_reason(files, changes)
         assert region.label.encode().decode() == region.label
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        *(
-            {"metadata.jsonl": {"file_name": "a.jpg", "objects": objects}}
-            for objects in (
-                {"bbox": [[20, 10, 100, 50]], "categories": ["猫"]},
-                [{"bbox": [20, 10, 100, 50], "category": "猫"}],
-            )
-        ),
-        {"a.csv": "ImageID,LabelName,XMin,XMax,YMin,YMax\na,猫,0.1,0.6,0.1,0.6"},
-    ],
-)
-def test_a_box_that_could_be_meant_otherwise_is_read_the_likelier_way_and_reported(files):
+def test_hugging_faces_boxes_are_read_only_where_it_is_clear_what_their_numbers_are():
+    def files(objects):
+        return {"metadata.jsonl": {"file_name": "a.jpg", "objects": objects}}
+
+    unclear = read(files({"bbox": [[20, 10, 100, 50]], "categories": ["猫"]}))
+    assert not unclear.images and "or two corners" in unclear.report[0]["cause"]
+    assert list_regions(files({"xywh": [[20, 10, 100, 50]], "categories": ["猫"]})) == [("猫", BOX)]
+    assert list_regions(files([{"xyxy": BOX, "category": "猫"}])) == [("猫", BOX)]
+    boxes = list_regions(files({"bbox": [[20, 10, 100, 50], [90, 10, 20, 50]]}))
+    assert boxes == [("", BOX), ("", (90, 10, 110, 60))]
+    assert len(read(files([])).images) == 1
+
+
+def test_numbers_up_to_one_are_read_as_shares_and_reported():
+    files = {"a.csv": "ImageID,LabelName,XMin,XMax,YMin,YMax\na,猫,0.1,0.6,0.1,0.6"}
     assert list_regions(files) == [("猫", BOX)]
     assert [note["outcome"] for note in read(files).report] == ["changed"]
