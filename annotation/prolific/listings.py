@@ -1,8 +1,8 @@
 """What Prolific shows of a study and to whom, and the request that says so."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from decimal import Decimal
+from dataclasses import asdict, dataclass, replace
+from decimal import ROUND_UP, Decimal
 from difflib import get_close_matches
 from html import escape
 from typing import Any
@@ -16,7 +16,7 @@ from annotation.recruitment.texts import render_consent
 from annotation.reviewing.models import Reward
 from annotation.studies.models import Population
 from common.errors import UserError
-from common.formatting import format_list, quote
+from common.formatting import format_list, pluralize, quote
 from common.languages import LANGUAGE_NAMES
 
 DEVICES = {"desktop": "Computer", "tablet": "Tablet", "mobile": "Phone"}
@@ -44,6 +44,7 @@ class Listing:
     """A study as people see it on Prolific, and who may take it.
 
     An empty `language` or `countries` admits anyone. `places` is for a trial with fewer people.
+    `design_minutes` is the estimate for which the reward and the minutes were chosen.
     """
 
     title: str
@@ -54,6 +55,7 @@ class Listing:
     language: str
     countries: Sequence[str] = ()
     places: int | None = None
+    design_minutes: int | None = None
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Listing":
@@ -64,11 +66,18 @@ class Listing:
 
 
 def read_listing(population: Population) -> Listing:
-    """Return the listing that the population has on Prolific, or else one that fits its design."""
+    """Return the listing that the population has on Prolific, or else one that fits its design.
+
+    An unpublished one follows a design that has changed since, at the same pay by the hour.
+    """
+    study, estimate = population.study, estimate_study_cost(population.study)
     if made := ProlificStudy.objects.filter(population=population, remote_id__gt="").first():
-        return Listing.from_json({**made.listing, "reward": made.reward})
-    study = population.study
-    if not (estimate := estimate_study_cost(study)):
+        listing = Listing.from_json({**made.listing, "reward": made.reward})
+        if estimate and describe_redesign(made):
+            reward = (listing.reward * estimate.minutes / listing.minutes).quantize(CENT, ROUND_UP)
+            listing = replace(listing, reward=reward, minutes=estimate.minutes)
+        return replace(listing, design_minutes=estimate.minutes if estimate else None)
+    if not estimate:
         raise UserError("The study can go on Prolific once its design has been made.")
     recorded = Reward.objects.filter(population=population).first()
     subject = "yourself" if study.is_questionnaire_only else "some pictures"
@@ -83,6 +92,20 @@ def read_listing(population: Population) -> Listing:
         devices=list(DEVICES) if study.is_questionnaire_only else ["desktop", "tablet"],
         language=LANGUAGE_NAMES.get(code.partition("-")[0])
         or name_team_language(study.team_id, code),
+        design_minutes=estimate.minutes,
+    )
+
+
+def describe_redesign(draft: ProlificStudy) -> str:
+    """Return why an unpublished study's minutes and reward are out of date, or an empty text."""
+    listing = Listing.from_json(draft.listing)
+    if draft.is_published or not (estimate := estimate_study_cost(draft.population.study)):
+        return ""
+    if listing.design_minutes in (None, estimate.minutes) or listing.minutes == estimate.minutes:
+        return ""
+    return (
+        f"The design now takes about {pluralize(estimate.minutes, 'minute')}, but the draft on "
+        f"Prolific pays for {listing.minutes}. Save it again, with the new minutes and reward."
     )
 
 

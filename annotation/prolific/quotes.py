@@ -15,7 +15,7 @@ from annotation.prolific.drafts import (
     refresh_study,
     require_prolific_study,
 )
-from annotation.prolific.listings import Listing
+from annotation.prolific.listings import Listing, describe_redesign
 from annotation.prolific.models import ProlificStudy
 from annotation.prolific.places import count_people_wanted, format_money, log_prolific_event
 from annotation.prolific.polls import request_poll
@@ -133,7 +133,7 @@ def _fetch_quote(prolific: Prolific, study: ProlificStudy) -> Quote:
     currency = refresh_study(prolific, study).currency or find_account(study.team_id).currency
     if study.is_published:
         raise UserError("The study has been published on Prolific already.")
-    if problem := describe_unreachable_site():
+    if problem := describe_unreachable_site() or describe_redesign(study):
         raise UserError(problem)
     if study.sent["external_study_url"] != build_entry_url(population):
         raise UserError("This site's address has changed. Save the draft again to tell Prolific.")

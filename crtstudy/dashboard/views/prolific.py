@@ -12,7 +12,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from accounts.models import Role
 from accounts.teams import require_owner
 from annotation.prolific import drafts, payouts, places, quotes, submissions, tokens, transfers
-from annotation.prolific.listings import DEVICES, WAYS_OUT, read_listing
+from annotation.prolific.listings import DEVICES, WAYS_OUT, describe_redesign, read_listing
 from annotation.prolific.models import ProlificStudy, Submission, Transfer
 from annotation.prolific.polls import request_poll
 from annotation.recruitment.platforms import list_issued_codes
@@ -94,6 +94,7 @@ def show_prolific(request: Request, study: Study) -> HttpResponse:
         context |= {
             "form": form,
             "unreachable": drafts.describe_unreachable_site(),
+            "redesign": there and describe_redesign(there),
             "wanted": places.count_people_wanted(population),
             "ways_out": [
                 (outcome.label, codes.get(outcome), bool(reason))

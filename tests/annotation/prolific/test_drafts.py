@@ -120,6 +120,21 @@ def test_without_prolifics_filters_the_price_warns_that_anyone_may_come(populati
     assert "may not be GBP" in fetch_quote(population).warnings[0]
 
 
+def test_a_draft_follows_a_longer_design_at_the_same_hourly_pay(population, user, prolific):
+    population.study.assumptions = {"seconds": 60, "other_minutes": 4}
+    minutes = save_draft(population, user).listing["minutes"]
+    save_draft(population, user, reward=Decimal(minutes) / 5)
+    population.study.assumptions["other_minutes"] += 10
+    population.study.save()
+    with pytest.raises(UserError, match=f"now takes about {minutes + 10} minutes"):
+        publish_study(population, user, Decimal(1))
+    save_draft(population, user)
+    assert prolific.study["estimated_completion_time"] == minutes + 10
+    assert fetch_quote(population).hourly == 12
+    save_draft(population, user, minutes=3)
+    assert fetch_quote(population).minutes == 3
+
+
 def test_publishing_needs_a_running_study_and_the_price_of_now(population, user, prolific):
     save_draft(population, user, reward=Decimal(1))
     quote = fetch_quote(population)
