@@ -41,12 +41,14 @@ def add_local_names(
             typed[code].setdefault(category, Counter())[name] = count
     lists = {code: WordList(code) for code in typed}
     own = {c for c in typed if c != "en" and _is_dataset_language(typed[c], lists[c])}
+    translated = {code: select_translations(translations, code) for code in typed}
     if "en" in typed:
-        is_doubtful = is_foreign or own or _is_other_script(typed["en"])
+        is_translated = 2 * len(translated["en"].keys() & typed["en"].keys()) > len(typed["en"])
+        is_doubtful = is_foreign or own or is_translated or _is_other_script(typed["en"])
         if not is_doubtful or _is_mostly_typed(typed["en"], lists["en"]):
             own.add("en")
 
-    local, translated = {}, {code: select_translations(translations, code) for code in typed}
+    local = {}
     for code, category in set(keys):
         counts = typed[code].get(category, Counter())
         given = category if code in own else translated[code].get(category)

@@ -97,6 +97,13 @@ def test_a_dataset_in_a_language_that_nobody_answered_in_is_not_renamed_into_eng
     assert list_renames(findings.everyone) == [("Rothund", "fox")]
 
 
+def test_a_dataset_whose_language_is_not_recognised_is_known_by_its_english_translations():
+    swahili = ["tufaha", "ndizi", "mbwa mwitu", "mti"]
+    english = dict(zip(swahili, CATEGORIES, strict=True))
+    findings = analyse(make_tables(swahili, ohio=(8, ENGLISH)), {"en": english})
+    assert list_renames(findings.everyone) == [("mbwa mwitu", "fox")]
+
+
 def test_jargon_is_no_other_language():
     tables = make_tables(
         ["Malus domestica", "n07753592", "Cuon alpinus", "quercus"], ohio=(8, ENGLISH)
