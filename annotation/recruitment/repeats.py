@@ -10,7 +10,7 @@ from django.utils.datastructures import MultiValueDict
 
 from annotation.recruitment.browsers import flag_shared_id
 from annotation.recruitment.identities import find_identity
-from annotation.recruitment.models import Participant
+from annotation.recruitment.models import Claim, Identity, Participant
 from annotation.studies.models import Study
 
 # The query parameter of a first page, with what the browser and then its user say of a mark.
@@ -20,8 +20,7 @@ MARK_PARAMETER, MARKED, SOMEBODY_ELSE = "taken_part", "browser", "somebody_else"
 def has_entered_related_study(arrival: Participant) -> bool:
     """Return whether the arrival's platform id was used in a study that shares no people."""
     related = arrival.population.study.related_studies
-    identities = (find_identity(arrival, study) for study in related)
-    return any(identity and not identity.released for identity in identities)
+    return any(_is_used(find_identity(arrival, study), study) for study in related)
 
 
 def make_mark(study: Study) -> str:
@@ -35,3 +34,13 @@ def flag_marked_browser(participant: Participant, query: MultiValueDict[str, str
     is_new = participant.state == Participant.State.INVITED
     if is_new and query.get(MARK_PARAMETER) == SOMEBODY_ELSE:
         flag_shared_id(participant, is_marked=True)
+
+
+def _is_used(identity: Identity | None, study: Study) -> bool:
+    """Return whether an id took part, or still may. One that only ever waited saw nothing."""
+    if identity is None or identity.released:
+        return False
+    person = identity.participant
+    if person and person.state == Participant.State.NO_PLACE and study.state == Study.State.CLOSED:
+        return Claim.objects.filter(participant=person).exists()
+    return True

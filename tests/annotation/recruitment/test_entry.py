@@ -180,6 +180,14 @@ def test_those_of_a_study_cannot_join_its_follow_up_and_get_a_way_back(client, p
     assert fresh.participants.count() == 1
     assert "taken part before" in client.get(f"{entry_path(population)}?id=ben").text
 
+    # Someone who found no place has seen nothing, and gets none once the study is closed.
+    waiter = ParticipantClient.arrive(population, "id=dora").participant
+    Participant.objects.filter(pk=waiter.pk).update(state="no_place")
+    Claim.objects.filter(participant=waiter).delete()
+    assert "taken part before" in client.get(f"{entry_path(fresh)}?PROLIFIC_PID=dora").text
+    Study.objects.filter(pk=population.study_id).update(state="closed")
+    assert "Welcome" in client.get(f"{entry_path(fresh)}?PROLIFIC_PID=dora").text
+
     # A platform may add the id to a personal link.
     holder = ParticipantClient(later)
     assert "taken part before" in holder.submit("start?PROLIFIC_PID=anna").text
