@@ -18,11 +18,14 @@ from analysis.methods.schema import UNKNOWN
 from analysis.models import LabelSetBasis, Result
 from analysis.redaction import list_quoted_words, redact_result
 from annotation.designs.fieldwork import note_erasure
+from annotation.recruitment.claims import lock_population
 from annotation.recruitment.models import Answer, Participant, Questionnaire, format_pseudonym
 from annotation.recruitment.withdrawal import erase_participant
 from annotation.reviewing.models import Flag
+from annotation.reviewing.pay_lists import describe_debt
 from annotation.studies.models import Label, Study
 from common.bulk import write_in_steps, write_step
+from common.errors import UserError
 from common.rows import update_rows
 from common.tables import format_csv
 from jobs.queue import list_jobs
@@ -40,10 +43,16 @@ PARTICIPANT_TABLES = {
 
 
 def erase_and_scrub(participant: Participant, user: User | None = None) -> None:
-    """Erase a participant, log that, and remove their answers from the stored results."""
+    """Erase a participant, log that, and remove their answers from the stored results.
+
+    Someone who is still owed money is refused, since nothing would be left to pay them by.
+    """
     study = participant.population.study
     with lock_results(study):
         with write_step():
+            lock_population(participant.population_id)
+            if debt := describe_debt(participant):
+                raise UserError(debt)
             erase_participant(participant)
             note_erasure(participant)
             study.results.update(withdrawals=None)

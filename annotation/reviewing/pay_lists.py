@@ -62,6 +62,30 @@ def list_due_amounts(population: Population, kind: str, by: str) -> dict[int, De
     return {pk: rest for pk, rest in _list_bonus_balances(payable).items() if rest > 0}
 
 
+def describe_debt(participant: Participant) -> str:
+    """Return what a person is still owed and how to end that, or an empty text.
+
+    A payment is owed until its list is marked as paid. Their id's earlier tries count too.
+    """
+    study = participant.population.study
+    tries = Participant.objects.filter(Q(pk=participant.pk) | Q(replaced_by=participant))
+    people = tries.filter(payable=True).exclude(role=Participant.Role.SIMULATED)
+    # Imported people were paid by whoever collected their answers.
+    for person in () if study.imported else people:
+        paid = person.payments.filter(pay_list__paid_at__isnull=False)
+        amounts = list(paid.values_list("amount", flat=True))
+        bonus = person.bonus.amount if hasattr(person, "bonus") else 0
+        is_approvable = people.filter(approvable_filter(study), pk=person.pk).exists()
+        debts = ["the reward"] * (is_approvable and None not in amounts)
+        debts += ["a bonus"] * (bonus > sum(filter(None, amounts)))
+        if debts:
+            return (
+                f"{person} is still owed {' and '.join(debts)}, and could not be paid once erased. "
+                "First pay them and mark the list as paid, or withhold their pay."
+            )
+    return ""
+
+
 def list_due(population: Population, kind: str, by: str) -> list[Payment]:
     """Return the payments that are on no list yet, unsaved."""
     due = list_due_amounts(population, kind, by)

@@ -107,6 +107,8 @@ def withdraw_and_erase(bench: Bench) -> None:
     with bench.measure("A participant withdraws, and the result is scrubbed"):
         fetch(bench.host.url, f"/p/{leaving.token}/withdraw", {})
         wait_for(lambda: not study.results.exclude(withdrawals=1).exists())
+    decision = {"participants": [erased.pk], "payable": False}
+    bench.call("POST", f"studies/{study.pk}/participants/decide/", **decision)
     with bench.measure("Erase a participant"):
         bench.call("DELETE", f"studies/{study.pk}/participants/{erased.pk}/")
 

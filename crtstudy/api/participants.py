@@ -119,7 +119,10 @@ class ParticipantViewSet(ListRetrieveViewSet[Study]):
 
     @route()
     def destroy(self) -> None:
-        """Erase a person, from the stored results too. It can't be undone."""
+        """Erase a person, from the stored results too. It can't be undone.
+
+        Someone who is still owed money is refused until they are paid, or made not `payable`.
+        """
         erase_and_scrub(self.get_object(), self.user)
 
     @action("post", Decision, detail=False)

@@ -10,7 +10,6 @@ import pytest
 from django.core.files.storage import default_storage
 
 from analysis.decisions import record_decisions
-from analysis.erasure import erase_and_scrub
 from analysis.folder.export import write_study_tables
 from analysis.folder.reader import read_study_folder
 from analysis.methods.pipeline.replay import review_population
@@ -30,7 +29,7 @@ from tests.support.api import Script
 from tests.support.citrus import import_study
 from tests.support.folders import answer_letters, sort_letters
 from tests.support.jobs import run_jobs
-from tests.support.researchers import make_researcher
+from tests.support.researchers import erase_unpaid, make_researcher
 from tests.support.snapshots import built_once
 from tests.support.studies import make_follow_up, picture_bytes
 
@@ -276,7 +275,7 @@ def test_erased_words_leave_the_proposed_changes_and_the_decisions(study):
     decide(study, "reject", "rename")
     run_jobs()
     for person in Participant.objects.order_by("pk")[:6]:
-        erase_and_scrub(person)
+        erase_unpaid(person)
     result = study.results.get()
     stored = [*LabelSetBasis.objects.values(), *study.overrides.values()]
     stored += [result.read_file(name) for name in [*result.files, result.BODY]]

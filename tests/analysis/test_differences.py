@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from django.core.management import call_command
 
-from analysis.erasure import erase_and_scrub
 from analysis.forecasts import describe_comparison_power, find_comparison_power
 from analysis.results import start_analysis
 from annotation.designs.proposals import propose
@@ -17,7 +16,7 @@ from annotation.recruitment.withdrawal import erase_participant
 from tests.support.folders import analyze, write_folder
 from tests.support.jobs import run_jobs
 from tests.support.populations import BY_CATEGORY, IMAGES, JOINING, list_participants, tabulate
-from tests.support.researchers import make_answered_study, make_researcher
+from tests.support.researchers import erase_unpaid, make_answered_study, make_researcher
 
 
 def write_study(folder, de, us):
@@ -87,7 +86,7 @@ def test_a_name_in_the_tests_leaves_with_the_last_who_typed_it():
     assert b"zebedee umbrella" in result.read_file("differences.csv")
     for person in typists[1:]:
         erase_participant(person)
-    erase_and_scrub(typists[0])
+    erase_unpaid(typists[0])
     result.refresh_from_db()
     assert not [name for name in result.files if b"zebedee" in result.read_file(name)]
 

@@ -7,7 +7,6 @@ import pytest
 from django.core.files.storage import default_storage
 
 from accounts.models import User
-from analysis.erasure import erase_and_scrub
 from analysis.models import Result
 from analysis.overrides import find_label_set, list_current_labels, record_edits
 from analysis.report import pdf
@@ -24,7 +23,7 @@ from jobs.models import Job
 from tests.support.analyses import draw_only_svgs
 from tests.support.api import Script
 from tests.support.jobs import run_jobs
-from tests.support.researchers import make_answered_study, make_researcher
+from tests.support.researchers import erase_unpaid, make_answered_study, make_researcher
 from tests.support.snapshots import built_once
 from tests.support.walks import answer_walks, make_walk_study
 
@@ -71,7 +70,7 @@ def list_names(participant):
     return Answer.objects.filter(participant=participant, item__task__kind="naming")
 
 
-@pytest.mark.parametrize("leave", [erase_and_scrub, withdraw_participant])
+@pytest.mark.parametrize("leave", [erase_unpaid, withdraw_participant])
 def test_someone_who_is_gone_leaves_no_trace_in_stored_results(study, leave):
     person, result = Participant.objects.first(), study.results.get()
     assert find_traces(result, person.pseudonym) == {"names.csv", "name-counts.csv"}
@@ -104,7 +103,7 @@ def test_an_erased_walker_leaves_no_trace_in_stored_results():
         "pile-names.csv",
         "reliability.csv",
     }
-    erase_and_scrub(person)
+    erase_unpaid(person)
     assert find_traces(result, person.pseudonym) == set()
     assert result.read_file("pile-names.csv").count(b"\n") > 1
 
@@ -177,7 +176,7 @@ def test_a_category_that_only_an_erased_person_named_loses_that_name():
     # An erasure that is interrupted half way is finished by the scheduler.
     failure = mock.patch("analysis.erasure._erase_proposed_words", side_effect=OSError)
     with failure, pytest.raises(OSError):
-        erase_and_scrub(person)
+        erase_unpaid(person)
     refresh_results()
     result.refresh_from_db()
     assert find_traces(result, person.pseudonym) == set()

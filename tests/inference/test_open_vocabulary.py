@@ -8,7 +8,6 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from PIL import Image
 
-from analysis.erasure import erase_and_scrub
 from annotation.recruitment.models import Participant
 from inference.embeddings.models import Embedding
 from inference.hub import CLIP_MODEL
@@ -29,7 +28,7 @@ from tests.support.jobs import run_jobs
 from tests.support.networks import COLOURS, MODEL, list_swatches, paint_swatch
 from tests.support.real_data import DATA
 from tests.support.regions import make_dataset_from_files
-from tests.support.researchers import make_researcher, read_text
+from tests.support.researchers import erase_unpaid, make_researcher, read_text
 from tests.support.studies import make_running_study
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_initialisation")]
@@ -146,7 +145,7 @@ def test_a_model_is_asked_again_as_peoples_labels_change(user, client, tmp_path)
     assert read_results(copy)["model_runs"] == read_results(study)["model_runs"]
     assert [*copy.evaluations.values(*columns)] == [*study.evaluations.values(*columns)]
 
-    erase_and_scrub(Participant.objects.filter(population__study=study).earliest("pk"))
+    erase_unpaid(Participant.objects.filter(population__study=study).earliest("pk"))
     for result in study.results.all():
         for name in ("results.json", "report.html"):
             assert b"ultramarine" not in result.read_file(name)

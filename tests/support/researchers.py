@@ -4,10 +4,12 @@ import re
 
 from accounts.access import get_owning_team
 from accounts.users import create_researcher
+from analysis.erasure import erase_and_scrub
 from analysis.folder.export import export_study_files
 from analysis.results import start_analysis
 from annotation.designs.crt import CrtPlan
 from annotation.designs.lifecycle import change_state
+from annotation.recruitment.models import Participant
 from annotation.studies.models import Study
 from common.files import stream_zip
 from crtstudy.demo.crowd import CategoryNames, simulate_crowd
@@ -22,6 +24,11 @@ WORDS = {
     "bolete": CategoryNames("bolete", "mushroom", "mushroom"),
 }
 SMALL_PLAN = CrtPlan(batch_categories=4, batch_images=3, observations=8)
+
+
+def erase_unpaid(person):
+    Participant.objects.filter(pk=person.pk).update(payable=False)
+    erase_and_scrub(person)
 
 
 def make_researcher(name="researcher"):

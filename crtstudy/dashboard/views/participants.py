@@ -17,6 +17,7 @@ from annotation.recruitment.progress import measure_population_progress
 from annotation.reviewing.answers import summarise_answers
 from annotation.reviewing.decisions import apply_decision
 from annotation.reviewing.flags import count_unchecked, find_last_flag_job, start_flagging
+from annotation.reviewing.pay_lists import describe_debt
 from annotation.reviewing.payments import PaymentStatus, parse_amount, payment_status
 from annotation.studies.models import Study
 from common.errors import UserError
@@ -114,6 +115,7 @@ def show_participant(request: Request, study: Study, person: int) -> HttpRespons
         "link": build_link(participant),
         "tasks": summarise_answers(participant),
         "paid": payment_status(participant),
+        "debt": describe_debt(participant),
         "browsers": list_browsers(participant),
         "can_release": can_release_id(participant),
         # As pairs, since a template would take a question called "items" for the method.

@@ -22,6 +22,7 @@ from annotation.reviewing.payments import set_bonus
 from common.errors import UserError
 from tests.support.participant_client import ParticipantClient
 from tests.support.prolific import TOKEN, poll, publish, take_part
+from tests.support.researchers import erase_unpaid
 
 ONCE = {"a": [50], "b": [50]}
 
@@ -45,6 +46,16 @@ def preview(population, kind="bonuses"):
 
 def confirm(population, user, kind="bonuses"):
     return confirm_payout(population, user, kind, preview(population, kind).confirmation)[0]
+
+
+def test_nobody_is_erased_until_all_that_they_are_owed_is_paid(population, user, people):
+    for kind, owed in (("approvals", "the reward and a bonus,"), ("bonuses", "a bonus,")):
+        confirm(population, user, kind)
+        with pytest.raises(UserError, match=f"still owed {owed}"):
+            erase_and_scrub(people[0])
+        poll(population)
+    erase_and_scrub(people[0])
+    assert list(population.participants.all()) == people[1:]
 
 
 def test_approving_pays_those_shown_and_rejects_nobody(population, user, prolific, people):
@@ -138,7 +149,7 @@ def test_a_bonus_that_surely_did_not_go_is_due_again(population, user, prolific,
     poll(population)
     set_eligibility(people[:1], payable=True)
     confirm(population, user)
-    erase_and_scrub(people[0])
+    erase_unpaid(people[0])
     poll(population)
     assert not prolific.paid
     confirm(population, user)

@@ -8,7 +8,6 @@ from django.db.models import F
 
 from accounts.models import Event
 from analysis.deletion import delete_study, list_deletion_blockers
-from analysis.erasure import erase_and_scrub
 from annotation.designs.lifecycle import change_state
 from annotation.prolific.drafts import save_draft
 from annotation.prolific.models import ProlificStudy, Submission
@@ -22,6 +21,7 @@ from jobs.models import Job
 from tests.support.jobs import run_jobs
 from tests.support.participant_client import ParticipantClient, entry_path
 from tests.support.prolific import begin, poll, publish, take_part
+from tests.support.researchers import erase_unpaid
 from tests.support.studies import make_dataset
 from tests.support.waves import deal_due_waves, finish, make_waves_population
 
@@ -157,7 +157,7 @@ def test_anyone_who_is_on_one_side_only_is_listed(population, user, prolific):
     publish(population, user)
     prolific.study["total_available_places"] = 20
     _, erased = take_part(prolific, population, "Fine", "erased")
-    erase_and_scrub(erased)
+    erase_unpaid(erased)
     ParticipantClient.arrive(population, "PROLIFIC_PID=made-up").complete()
     begin(prolific, population, "quits")
     prolific.end("quits")

@@ -8,11 +8,10 @@ from django.urls import reverse
 from PIL import Image as Picture
 
 from accounts.models import Event
-from analysis.erasure import erase_and_scrub
 from analysis.folder.reader import open_study_folder
 from analysis.overrides import record_edits
 from annotation.recruitment.models import Answer
-from tests.support.researchers import make_analysed_study, make_answered_study
+from tests.support.researchers import erase_unpaid, make_analysed_study, make_answered_study
 
 pytestmark = pytest.mark.django_db
 
@@ -36,7 +35,7 @@ def test_downloads_are_named_for_study_population_version_and_edit_and_say_if_st
         "wildlife-study-everyone-v1-report-simulated.html",
     ]
     record_edits(study, "one", "", "rename", [("monkey", "ape")])
-    erase_and_scrub(study.populations.first().participants.first())
+    erase_unpaid(study.populations.first().participants.first())
     name, content = download(client, "retargeted", study.pk, 1)
     assert name == "wildlife-study-everyone-v1-e1-dataset-simulated-stale.zip"
     card = zipfile.ZipFile(io.BytesIO(content)).read("README.md").decode()

@@ -10,7 +10,6 @@ import pytest
 from django.urls import reverse
 
 from accounts.models import User
-from analysis.erasure import erase_and_scrub
 from analysis.folder.export import export_data_files
 from analysis.folder.export_rows import export_tables
 from analysis.folder.reader import FolderError, read_study_folder
@@ -34,6 +33,7 @@ from tests.support.jobs import run_jobs
 from tests.support.localisation import make_localisation_study, send_boxes
 from tests.support.publication import list_undescribed, run_script
 from tests.support.researchers import (
+    erase_unpaid,
     make_analysed_study,
     make_answered_study,
     make_draft,
@@ -84,7 +84,7 @@ def test_the_package_has_the_departures_and_r_confirms_its_figures(client, team,
     first, second, third, *_ = population.participants.order_by("pk")
     third.comments.create(text="I live in Kranj.")
     set_eligibility([first], usable=False)
-    erase_and_scrub(second)
+    erase_unpaid(second)
     record_edits(study, "researcher", "", "name", [("monkey", "ape")])
     run_jobs()
     assert "Record the reward" in read_text(get(client, "publish", study))

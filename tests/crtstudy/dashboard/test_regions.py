@@ -52,7 +52,10 @@ def test_a_study_is_designed_changed_and_answered_and_every_tab_works(client, te
     match(client, study)
     text = read_text(client.get(f"/studies/{study.pk}/regions/"))
     assert "In 3 of the images with no object" in text and "than planned" not in text
-    client.post(f"/studies/{study.pk}/participants/{person.pk}/erase")
+    people = f"/studies/{study.pk}/participants"
+    assert "still owed the reward" in client.post(f"{people}/{person.pk}/erase", follow=True).text
+    client.post(f"{people}/decide", {"decision": "withhold", "person": person.pk})
+    client.post(f"{people}/{person.pk}/erase")
     text = read_text(client.get(f"/studies/{study.pk}/regions/"))
     assert "Stale." in text and f"{person.pseudonym}:" not in text
 
