@@ -1,8 +1,8 @@
 """Writing and deleting many rows in short steps, between which participants' answers get in.
 
-SQLite has one write lock, and no queue for it: whoever finds it taken sleeps and tries again, each
-time for longer, up to 0.1 s. So short transactions alone are not enough. The lock must also stay
-free for long enough that the sleepers wake up to find it so.
+SQLite has one write lock, and no queue for it: whoever finds it taken sleeps and tries again. So
+short transactions alone are not enough. The lock must also stay free for long enough that all the
+sleepers get their turn.
 
 Inside another transaction these functions still work, but nobody gets in between. Never feed them
 from `.iterator()`: SQLite refuses a write once another has overtaken a read that is still open.

@@ -158,6 +158,8 @@ def _use_walk_labels(bench: Bench, study: Study) -> None:
     """Download a walk's objects, and queue its largest ablation, which is then called off."""
     label_set = find_label_set(study, "")
     assert label_set
+    with bench.measure("Download its package for a paper"):
+        bench.call("GET", f"studies/{study.pk}/publication/")
     with bench.measure("Download its objects as YOLO"):
         bench.call("GET", f"studies/{study.pk}/transforms/{label_set.pk}/objects/?layout=yolo")
     trainings = [TrainingConfig(name, "vtelos") for name in VTELOS_NETWORKS]

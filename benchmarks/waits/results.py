@@ -80,13 +80,12 @@ def analyse_and_edit(bench: Bench) -> None:
 
 
 def download(bench: Bench) -> None:
-    """Download the live study's answers, its package for a paper, and its relabelled dataset."""
+    """Download the live study's answers in two forms, and its relabelled dataset."""
     study = bench.live_study
     label_set = _require_labels(bench)
     with bench.measure("Download the study folder"):
         bench.call("GET", f"studies/{study.pk}/folder/")
-    with bench.measure("Download the package for a paper, and the workbook"):
-        bench.call("GET", f"studies/{study.pk}/publication/")
+    with bench.measure("Download its tables for Excel"):
         bench.call("GET", f"studies/{study.pk}/workbook/")
     with bench.measure(f"Download the relabelled dataset of {study.images.count():,} pictures"):
         path = f"studies/{study.pk}/transforms/{label_set.pk}/dataset/?keep_unplaced=true"
