@@ -150,6 +150,9 @@ def _render_svg(figure: Figure, simulated: bool) -> bytes:
     if simulated:
         width, height = figure.get_size_inches()
         frame = Bbox.from_bounds(0, 0, width, height + WATERMARK_INCHES)
+        for legend in figure.legends:
+            # It would move up with the frame's corner, onto the watermark.
+            legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
         position = 1 - 0.08 / width, 1 + 0.05 / height
         figure.text(*position, "Simulated answers", color=WARM, ha="right", size=8)
     file = io.BytesIO()

@@ -7,7 +7,7 @@ from analysis.methods.scoring import ConfusionMatrix
 from analysis.methods.transform import Flow
 from analysis.report.figures.confusion import draw_confusion_matrix
 from analysis.report.figures.sankey import draw_sankey
-from analysis.report.figures.style import label_models, save_figure
+from analysis.report.figures.style import label_models, make_figure, save_figure
 from analysis.report.pdf import convert_to_pdf
 
 
@@ -60,6 +60,18 @@ def test_a_figure_gives_the_same_bytes_each_time():
 
 def test_a_figure_is_marked_as_simulated():
     assert "Simulated answers" in list_texts(save(["cat"], [(0, 0, 1)], simulated=True))
+
+
+def test_a_legend_stays_below_the_mark():
+    def draw():
+        figure = make_figure(2)
+        figure.subplots().plot([1], label="Found")
+        figure.legend(loc="outside right upper")
+        return figure
+
+    texts = ElementTree.fromstring(save_figure(draw, simulated=True).svg).iterfind(".//{*}text")
+    heights = {text.text: float(text.get("y")) for text in texts}
+    assert heights["Found"] > heights["Simulated answers"] + 12
 
 
 def test_a_category_stays_level_with_its_label_however_many_merges_lie_above():
