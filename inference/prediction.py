@@ -1,8 +1,8 @@
 """A network's predictions, in terms of a dataset's categories."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import TYPE_CHECKING
 
 from annotation.lexicon import load_lexicon
@@ -38,11 +38,10 @@ def keep_likeliest(shares: Mapping[str, float], options: Iterable[str] = ()) -> 
 
     That option is the model's answer to the question that people had, however low it ranks.
     """
-    kept = dict(Counter(shares).most_common(TOP_K))
+    kept = nlargest(TOP_K, shares, key=shares.__getitem__)
     if offered := [name for name in sorted(options) if name in shares]:
-        best = max(offered, key=shares.__getitem__)
-        kept[best] = shares[best]
-    return kept
+        kept.append(max(offered, key=shares.__getitem__))
+    return {name: shares[name] for name in kept}
 
 
 def match_network_classes(
