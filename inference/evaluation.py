@@ -217,10 +217,10 @@ def list_shortlists(study: Study, image_ids: Iterable[int]) -> list[list[str]]:
 
 
 def divide_images(study: Study, image_ids: Sequence[int]) -> list[dict[str, Any]]:
-    """Return each shard's `image_ids`, and their `shortlists`."""
+    """Return each shard's `image_ids`, and any `shortlists`."""
     lists = batched(list_shortlists(study, image_ids), IMAGES_PER_SHARD)
     return [
-        {"image_ids": ids, "shortlists": next(lists, [])}
+        {"image_ids": ids} | ({"shortlists": own} if (own := next(lists, None)) else {})
         for ids in batched(image_ids, IMAGES_PER_SHARD)
     ]
 

@@ -57,6 +57,9 @@ def test_a_job_stores_the_guesses_of_a_plain_loop_over_the_stored_pixels(picture
     dataset = start_folder_import(Team.objects.create(), "Drawn", pictures)
     run_jobs()
     study = make_running_study(dataset)
+    lists = {image.name: [image.category.name] for image in study.images.all()}
+    monkeypatch.setattr(inference_evaluation, "read_shortlists", lambda study: lists)
+    monkeypatch.setattr("inference.prediction.TOP_K", 1)
     start_evaluation(study, MODEL)
     run_jobs()
     evaluation = study.evaluations.get()
@@ -66,6 +69,12 @@ def test_a_job_stores_the_guesses_of_a_plain_loop_over_the_stored_pixels(picture
     assert (len(plain), evaluation.unmatched) == (10, ["dulcimer", "koto"])
     assert sum(p.category == p.image.category for p in predictions) >= 4
     assert all(0 < sum(p.probabilities.values()) <= 1 + 1e-6 for p in predictions)
+    known = {p.image.category.name for p in predictions} - set(evaluation.unmatched)
+    assert all(
+        p.image.category.name in p.probabilities
+        for p in predictions
+        if p.image.category.name in known
+    )
 
 
 @pytest.mark.django_db
@@ -177,7 +186,11 @@ def test_the_command_overwrites_neither_unasked_nor_in_a_study_folder(tmp_path, 
         (tmp_path / "images" / name).mkdir(parents=True)
         Image.new("RGB", (32, 32), "yellow").save(tmp_path / "images" / name / "1.png")
     monkeypatch.chdir(tmp_path)
-    call_command("evaluate", "images", "--model", MODEL, "--exact")
+    monkeypatch.setattr("inference.prediction.TOP_K", 0)
+    (tmp_path / "shortlists.csv").write_text('image,options\nlemon/1.png,"[""orange""]"\n')
+    call_command("evaluate", "images", "--model", MODEL, "--exact", "--probabilities", "p.csv")
+    (kept,) = (tmp_path / "p.csv").read_text().splitlines()[1:]
+    assert kept.startswith(f"{MODEL},lemon/1.png,orange,")
     with pytest.raises(CommandError, match="is here already"):
         call_command("evaluate", "images", "--model", MODEL)
 
