@@ -115,10 +115,17 @@ def _describe_confidence(walks: WalkFindings) -> Iterator[str]:
     labels = walks.object_labels
     weighed = labels.dropna(subset="confidence")
     if len(weighed):
+        # Settling takes the least sure labels out of this mean, but not out of the check after it.
+        overruled = (labels["settled"] | labels["by_experts"]).sum()
         yield (
             f"With {labels['people'].mean():.1f} answers an object, each weighted by the person's "
             f"reliability, the crowd's labels have a mean confidence of "
-            f"{format_percent(weighed['confidence'].mean(), 0)}. "
+            f"{format_percent(weighed['confidence'].mean(), 0)}"
+            + (
+                f", without the {overruled:,} that experts or researchers decided. "
+                if overruled
+                else ". "
+            )
             + explain_confidence(list(map(vars, walks.calibration)), walks.reference)
         )
 
