@@ -83,8 +83,10 @@ def test_a_settlement_reaches_the_labels_the_exports_and_analyze(client, study, 
     client.post(f"{url}objects/settle", {"subject": subjects, "concept": concepts})
     early = client.get(f"{url}objects/export.zip?as=crops", follow=True)
     assert "not in the labels yet" in read_text(early)
+    assert "the downloads are catching up" in read_text(early)
     run_jobs()
-    assert "Settle koto/0.jpg#1 as “dulcimer”" in read_text(client.get(f"{url}objects/"))
+    page = read_text(client.get(f"{url}objects/"))
+    assert "Settle koto/0.jpg#1 as “dulcimer”" in page and "catching up" not in page
 
     packed = client.get(f"{url}objects/export.zip?as=crops")
     assert "simulated" in packed["Content-Disposition"]
