@@ -126,8 +126,8 @@ def propose(
     if unseen := sum(covered.values()) - _count_images(covered, images):
         notes.append(
             f"People see up to {pluralize(images, 'image')} of a category, so nobody sees "
-            f"{unseen:,} of the {sum(covered.values()):,}. A small part of a category, or a "
-            "misfiled picture, may go unnoticed."
+            f"{unseen:,} of the {sum(covered.values()):,} images. A small part of a category, "
+            "or a misfiled picture, may go unnoticed."
         )
     filled = replace(
         plan,
