@@ -94,6 +94,14 @@ def pytest_collection():
         gc.enable()
 
 
+def pytest_collectstart(collector):
+    # Hypothesis would take seconds to parse every loaded module for constants to try, and a seeded
+    # test's examples would depend on which tests ran before it.
+    if collector is collector.session:
+        target = "hypothesis.internal.conjecture.providers.is_local_module_file"
+        mock.patch(target, lambda path: False).start()
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: sum(ORDER[path] for path in ORDER if item.nodeid.startswith(path)))
@@ -102,13 +110,6 @@ def pytest_collection_modifyitems(config, items):
         _select(config, items, _is_of_database)
     if _is_quick(config):
         _select(config, items, lambda item: not item.get_closest_marker("slow"))
-
-
-def pytest_collection_finish():
-    # Hypothesis would take seconds to parse every loaded module for constants to try, and a seeded
-    # test's examples would depend on which tests ran before it.
-    target = "hypothesis.internal.conjecture.providers.is_local_module_file"
-    mock.patch(target, lambda path: False).start()
 
 
 def pytest_report_header(config):

@@ -101,7 +101,9 @@ def test_a_participant_does_all_three_tasks_and_sees_no_category_before_the_thir
     assert "dhole" in read_sent()
     assert all(url.startswith(live_server.url) for url in urls)
     assert page.context.cookies() == []
-    assert page.evaluate("localStorage.length") == 0
+    # No answer stays behind, only the mark by which a follow-up knows this browser.
+    ((key, value),) = page.evaluate("Object.entries(localStorage)")
+    assert "mark:" in key and value == "true"
 
     page.go_back()
     page.go_forward()

@@ -150,7 +150,7 @@ def read_log(caplog):
 def test_a_crash_is_logged_with_its_place_and_without_the_token(monkeypatch, read_log):
     (person,) = create_links(make_running_study().populations.get(), 1)
 
-    def crash(visit):
+    def crash(visit, query):
         raise ValueError(f"Key (token)=({visit.token}) already exists")
 
     monkeypatch.setattr("crtstudy.participant.pages.choose_page", crash)

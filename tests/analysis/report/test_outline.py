@@ -19,7 +19,7 @@ def test_200_categories_open_with_whole_merges_few_galleries_and_a_part_of_the_t
     figures = {block.name: block for block in blocks if isinstance(block, Figure)}
 
     assert [section.title for section in opened] == ["Proposed changes", "Findings"]
-    _, *cards, folded, whole = opened[0].blocks
+    _counts, _how_sure, *cards, folded, whole = opened[0].blocks
     assert [card.reviewed.rank for card in (*cards, *folded.blocks)] == list(range(1, 19))
     assert len(whole.blocks[0].rows) == 50
     assert figures["flow-largest"].caption.startswith("The 28 of 200 categories")
