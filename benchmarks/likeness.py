@@ -5,6 +5,7 @@ python -m benchmarks.likeness speed
 """
 
 import argparse
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -125,6 +126,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=("coverage", "speed"))
     parser.add_argument("--studies", type=int, default=100)
     options = parser.parse_args()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crtstudy.settings")
     if options.what == "coverage":
         report_coverage(options.studies)
     else:
