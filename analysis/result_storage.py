@@ -81,7 +81,8 @@ def publish_result(
     with lock_results(study):
         latest = study.results.first()
         # A job that began later has seen all that this one saw, and has already published.
-        if latest and latest.read_at > result.read_at:
+        # Revisions of one version differ only in their edits.
+        if latest and (latest.read_at, latest.last_edit) > (result.read_at, result.last_edit):
             with attempt.finishing():
                 return
         is_saved = False

@@ -77,6 +77,20 @@ def test_edits_revise_the_latest_version_which_names_their_authors(team):
     assert read_labels(study, study.results.get().version) == first
 
 
+def test_a_revision_that_is_overtaken_leaves_the_later_ones_files(team):
+    study = make_analysed_study(team)
+    slow = record_edits(study, "one", "", "rename", [("monkey", "ape")])
+
+    def overtake(step, *_):
+        if step.startswith("Saving"):
+            record_edits(study, "one", "", "rename", [("fox", "canid")])
+            run_jobs()
+
+    run_job(slow.pk, slow.attempt, overtake)
+    assert {"ape", "canid"} <= set(read_labels(study, 1).values())
+    assert set(Job.objects.values_list("state", flat=True)) == {Job.State.DONE}
+
+
 def test_an_edit_of_something_that_is_gone_is_refused(team):
     study = make_analysed_study(team)
     for action, subject, value, cause in [
