@@ -86,7 +86,9 @@ def no_generated_rows(django_db_setup, django_db_blocker):
     yield
     post_migrate.connect(create_contenttypes)
     with django_db_blocker.unblock():
-        emit_post_migrate_signal(verbosity=0, interactive=False, db="default")
+        # There are no tables if none of the chosen tests asked for the database.
+        if connections["default"].introspection.table_names():
+            emit_post_migrate_signal(verbosity=0, interactive=False, db="default")
         connections.close_all()
     post_migrate.connect(create_permissions, **receiver)
 
