@@ -207,6 +207,14 @@ def _render_walk_card(label_set: LabelSet, layout: str, split_facts: Mapping[str
         texts = map(escape_markdown, (text, genus, concept.differentia, concept.drafted_by))
         classes.append((*texts, concept.wordnet, size))
     columns = {FOLDERS: FOLDER_COLUMNS, "crops": CROP_COLUMNS}.get(layout, ())
+    counts = named.aggregate(
+        objects=Count("pk"),
+        pictures=Count("image", distinct=True),
+        by_researchers=Count("pk", filter=Q(settled=True)),
+        of_experts=Count("pk", filter=Q(by_experts=True, settled=False)),
+        in_dispute=Count("pk", filter=Q(disputed=True, settled=False)),
+        voted=Count("support"),
+    )
     context = {
         "labels": label_set,
         "study": study,
@@ -219,15 +227,8 @@ def _render_walk_card(label_set: LabelSet, layout: str, split_facts: Mapping[str
         "edits": study.overrides.filter(number__lte=result.last_edit).count(),
         "nameless": label_set.labels.filter(named=False).count(),
         "waiting": label_set.labels.filter(named=True).count() - usable,
-        "beside_waiting": usable - named.count(),
-        **named.aggregate(
-            objects=Count("pk"),
-            pictures=Count("image", distinct=True),
-            by_researchers=Count("pk", filter=Q(settled=True)),
-            of_experts=Count("pk", filter=Q(by_experts=True, settled=False)),
-            in_dispute=Count("pk", filter=Q(disputed=True, settled=False)),
-            voted=Count("support"),
-        ),
+        "beside_waiting": usable - counts["objects"],
+        **counts,
         **_describe_boxes(study.region_set, Region.objects.filter(labels__in=named)),
         "confidence_note": describe_confidence(label_set),
         "start": START_SOURCES.get(study.plan.get("start", "")),

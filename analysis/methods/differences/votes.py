@@ -252,9 +252,8 @@ def _halve_categories(answers: Answers, category: np.ndarray) -> tuple[np.ndarra
 def _find_leading_eigenvector(matrix: sparse.csr_array) -> np.ndarray:
     if (size := matrix.shape[0]) <= MAX_DENSE:
         return np.linalg.eigh(matrix.toarray())[1][:, -1]
-    return sparse.linalg.eigsh(matrix, k=1, which="LA", v0=np.cos(np.arange(size)), tol=1e-6)[1][
-        :, 0
-    ]
+    start = np.cos(np.arange(size))
+    return sparse.linalg.eigsh(matrix, k=1, which="LA", v0=start, tol=1e-6)[1][:, 0]
 
 
 def _list_parts(listed: pd.Series, half: np.ndarray, typicality: np.ndarray) -> Iterator[Part]:
